@@ -1,0 +1,53 @@
+"""A reference implementation of Zarr v3's `sharding_indexed` codec, versions 1.0 and 1.1-draft.
+
+The names listed here are public and stay stable. To learn the format, read `shardref.core`.
+"""
+
+from shardref.access.arrays import Array, create_array, open_array
+from shardref.access.locations import open_store
+from shardref.access.remote import RemoteStore
+from shardref.access.stores import FolderStore, MemoryStore, Part, Store, WritableStore, ZipStore
+from shardref.core.errors import (
+    DamagedDataError,
+    InvalidMetadataError,
+    LimitError,
+    NeedsDraftError,
+    RequestError,
+    ShardrefError,
+    StoreError,
+    UnsupportedError,
+)
+from shardref.core.layouts import Layout
+from shardref.core.limits import Limits
+from shardref.core.metadata import Metadata, needed_version, parse_metadata
+from shardref.core.orders import ORDERS
+from shardref.core.versions import VERSIONS
+
+__all__ = [
+    "ORDERS",
+    "VERSIONS",
+    "Array",
+    "DamagedDataError",
+    "FolderStore",
+    "InvalidMetadataError",
+    "Layout",
+    "LimitError",
+    "Limits",
+    "MemoryStore",
+    "Metadata",
+    "NeedsDraftError",
+    "Part",
+    "RemoteStore",
+    "RequestError",
+    "ShardrefError",
+    "Store",
+    "StoreError",
+    "UnsupportedError",
+    "WritableStore",
+    "ZipStore",
+    "create_array",
+    "needed_version",
+    "open_array",
+    "open_store",
+    "parse_metadata",
+]

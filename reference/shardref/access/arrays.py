@@ -1,0 +1,171 @@
+"""Arrays in stores: open or create one, then read and write it."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shardref.access.extents import Extent
+from shardref.access.locations import Location, open_store
+from shardref.access.reading import read_into
+from shardref.access.selections import AxisSelection, Selection, select
+from shardref.access.stores import Store, WritableStore
+from shardref.access.threads import DEFAULT_THREADS, map_on_threads
+from shardref.access.windows import Window
+from shardref.access.writing import updated
+from shardref.core.data_types import STRING, DataType, Values
+from shardref.core.documents import Json, Shape
+from shardref.core.errors import LimitError, RequestError, ShardrefError, StoreError
+from shardref.core.grids import Position
+from shardref.core.layouts import COMPACT, Layout
+from shardref.core.limits import DEFAULT_LIMITS, Limits
+from shardref.core.metadata import METADATA_KEY, Metadata, needed_version, parse_metadata
+from shardref.core.versions import LATEST, RELEASED
+
+
+@dataclass(frozen=True)
+class Array:
+    """An open array. It caches nothing but its metadata."""
+
+    store: Store
+    document: bytes
+    metadata: Metadata
+    write_version: str
+    layout: Layout
+    threads: int
+
+    @property
+    def shape(self) -> Shape:
+        """The length of each axis."""
+        return self.metadata.array.shape
+
+    @property
+    def dtype(self) -> DataType:
+        """The NumPy type of the elements: void for raw bits, object for strings."""
+        return self.metadata.array.data_type
+
+    @property
+    def needs(self) -> str:
+        """The oldest version of the specification that allows this array."""
+        return needed_version(self.document, self.metadata.codecs.limits)
+
+    def read(
+        self, selection: Selection | AxisSelection = (), *, points: ArrayLike | None = None
+    ) -> Values:
+        """The selected values; by default the whole array."""
+        selected = select(selection, points, self.shape)
+        with _within_memory():
+            try:
+                values = np.empty(selected.shape, self.dtype)
+            except ValueError:  # NumPy's word for a size that overflows.
+                raise MemoryError from None
+            if values.size:
+                self._for_each_shard(self._read_shard, selected.window(values))
+        return values
+
+    def write(
+        self,
+        values: ArrayLike,
+        selection: Selection | AxisSelection = (),
+        *,
+        points: ArrayLike | None = None,
+    ) -> None:
+        """Store values at a selection. Each shard is replaced in one step; the array is not."""
+        parse_metadata(self.document, self.write_version, self.metadata.codecs.limits)
+        selected = select(selection, points, self.shape)
+        with _within_memory():
+            buffer = _conform(values, selected.shape, self.dtype)
+            if buffer.size:
+                self._for_each_shard(self._write_shard, selected.window(buffer))
+
+    def _for_each_shard(self, job: Callable[[Position, Window, Extent], None], whole: Window) -> None:
+        def run(item: tuple[Position, Window]) -> None:
+            key = self.metadata.key_encoding.encode(item[0])
+            try:
+                job(*item, Extent(self.store, key, self.metadata.codecs.limits))
+            except ShardrefError as error:
+                raise error.under(key) from None
+
+        for _ in map_on_threads(run, whole.split(self.metadata.grid), self.threads):
+            pass
+
+    def _read_shard(self, position: Position, window: Window, extent: Extent) -> None:
+        read_into(window, extent, self.metadata.codecs, self.metadata.chunk(position))
+
+    def _write_shard(self, position: Position, window: Window, extent: Extent) -> None:
+        store, region = _writable(self.store), self.metadata.grid.region(position)
+        inside = tuple(len(range(n)[span]) for n, span in zip(self.shape, region, strict=True))
+        old = None if window.covers(inside) else extent.fetch_all()
+        chain, shard = self.metadata.codecs, self.metadata.chunk(position)
+        store.set(extent.key, updated(old, window, chain, shard, self.layout.store_fill))
+
+
+def open_array(
+    location: Location,
+    *,
+    version: str | None = None,
+    layout: Layout = COMPACT,
+    limits: Limits = DEFAULT_LIMITS,
+    threads: int = DEFAULT_THREADS,
+) -> Array:
+    """Open an array. With no `version`, it reads under the draft and writes under 1.0."""
+    store = open_store(location)
+    part = store.get(METADATA_KEY, 0, limits.metadata_bytes)
+    if part is None:
+        place = "the store" if location is store else location
+        raise StoreError(f"{place} holds no {METADATA_KEY}, so it is not a Zarr v3 array")
+    limits.check("metadata_bytes", part.size)
+    metadata = parse_metadata(part.data, version or LATEST, limits, layout)
+    return Array(store, part.data, metadata, version or RELEASED, layout, threads)
+
+
+def create_array(
+    location: Location,
+    document: Json,
+    *,
+    version: str = RELEASED,
+    layout: Layout = COMPACT,
+    limits: Limits = DEFAULT_LIMITS,
+    threads: int = DEFAULT_THREADS,
+) -> Array:
+    """Check a metadata document, store it where no array is yet, and open the empty array."""
+    store = _writable(open_store(location))
+    try:
+        text = json.dumps(document, indent=2).encode()
+    except (TypeError, ValueError, RecursionError) as error:
+        raise RequestError(f"the document is not JSON: {error}") from None
+    metadata = parse_metadata(text, version, limits, layout)
+    if store.get(METADATA_KEY, 0, 1) is not None:
+        raise RequestError("there is an array or group here already").under(METADATA_KEY)
+    store.set(METADATA_KEY, text)
+    return Array(store, text, metadata, version, layout, threads)
+
+
+def _writable(store: Store) -> WritableStore:
+    if not isinstance(store, WritableStore):
+        raise StoreError(f"a {type(store).__name__} can only be read")
+    return store
+
+
+def _conform(values: ArrayLike, shape: Shape, data_type: DataType) -> Values:
+    """The caller's values in the array's type. A NumPy array is never cast at a loss."""
+    try:
+        if isinstance(values, np.ndarray):
+            values = values.astype(data_type, casting="safe", copy=False)
+        values = np.asarray(values, data_type)
+        for text in values.flat if data_type == STRING else ():
+            str.encode(text)
+        return np.broadcast_to(values, shape)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise RequestError(f"the values do not fit {data_type} {list(shape)}: {error}") from None
+
+
+@contextmanager
+def _within_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise LimitError("there is not enough memory for this request") from None

@@ -1,0 +1,23 @@
+"""From what a person types to a store."""
+
+import os
+from pathlib import Path
+
+from shardref.access.remote import RemoteStore
+from shardref.access.stores import FolderStore, Store, ZipStore
+
+Location = str | os.PathLike[str] | Store
+
+
+def open_store(location: Location) -> Store:
+    """A folder, a zip file, a path into one such as `data.zip/a/b`, a URL, or a store as it is."""
+    if not isinstance(location, str | os.PathLike):
+        return location
+    if isinstance(location, str) and "://" in location:
+        return RemoteStore(location)
+    path = Path(location)
+    for candidate in (path, *path.parents):
+        if candidate.suffix.lower() in (".zip", ".ozx") and candidate.is_file():
+            inside = path.relative_to(candidate).parts
+            return ZipStore(candidate, "".join(f"{part}/" for part in inside))
+    return FolderStore(path)

@@ -1,0 +1,45 @@
+"""Updates: re-encode the inner chunks that a window touches, and keep the bytes of the rest."""
+
+import numpy as np
+
+from shardref.access.reading import as_received, open_shard
+from shardref.access.windows import Window
+from shardref.core.chain import Bytes, Chain
+from shardref.core.codecs.sharding import Sharding
+from shardref.core.errors import ShardrefError
+from shardref.core.representation import Representation
+
+
+def updated(
+    old: Bytes | None, window: Window, chain: Chain, chunk: Representation, store_fill: bool
+) -> Bytes | None:
+    """A chunk or shard with the window's values in it, or None if there is nothing to store."""
+    if sharding := open_shard(chain):
+        window, shard = as_received(window, chain), chain.received(chunk)
+        return _updated_shard(old, window, sharding, shard, store_fill)
+    chain.limits.check("chunk_bytes", chunk.nbytes)
+    if window.covers(chunk.shape):
+        values = np.empty(chunk.shape, chunk.data_type)
+    else:
+        values = chunk.filled() if old is None else chain.decode(old, chunk).copy()
+    elements, places = window.indexers()
+    values[elements] = window.buffer[places]
+    return chain.encode(values, chunk) if store_fill or not chunk.is_fill(values) else None
+
+
+def _updated_shard(
+    old: Bytes | None, window: Window, sharding: Sharding, shard: Representation, store_fill: bool
+) -> Bytes | None:
+    # Splitting checks the whole index, so damage stops the update before it can lose a chunk.
+    chunks = {} if old is None else sharding.split(old, shard.shape)
+    grid = sharding.inner_grid(shard.shape)
+    for position, part in window.split(grid):
+        inner = shard.with_shape(grid.chunk_shape(position))
+        before = chunks.pop(position, None)
+        try:
+            after = updated(before, part, sharding.codecs, inner, sharding.layout.store_fill)
+        except ShardrefError as error:
+            raise error.within(position) from None
+        if after is not None:
+            chunks[position] = after
+    return sharding.join(chunks, shard.shape) if chunks or store_fill else None

@@ -1,0 +1,1 @@
+"""One module for each codec, and `parsing` to build chains of them from metadata."""

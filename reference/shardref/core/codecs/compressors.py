@@ -1,0 +1,138 @@
+"""The `gzip`, `zstd` and `blosc` codecs: their configuration, and a bound on what they inflate."""
+
+import gzip
+import io
+import sys
+import threading
+import zlib
+from dataclasses import dataclass
+from typing import Self
+
+from shardref.core.chain import Bytes
+from shardref.core.documents import Json, check_members, parse_choice, parse_integer, refuse
+from shardref.core.errors import DamagedDataError, UnsupportedError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+
+class Compressor:
+    """The size depends on the data, which bars these from `index_codecs`."""
+
+    def encoded_size(self, size: int) -> None:
+        return None
+
+
+@dataclass(frozen=True)
+class Gzip(Compressor):
+    """One or more gzip members [gzip.format]."""
+
+    level: int
+
+    @classmethod
+    def parse(cls, configuration: Json) -> Self:
+        check_members(configuration, "gzip", "gzip.level", ["level"])
+        return cls(parse_integer(configuration["level"], "level", "gzip.level", 0, 9))
+
+    def encode(self, data: Bytes) -> Bytes:
+        return gzip.compress(data, self.level, mtime=0)
+
+    def decode(self, data: Bytes, most: int) -> Bytes | None:
+        try:
+            return _read_at_most(gzip.GzipFile(fileobj=io.BytesIO(data)), most)
+        except (OSError, EOFError, zlib.error) as error:
+            raise DamagedDataError(f"not valid gzip: {error}", "gzip.format") from None
+
+
+@dataclass(frozen=True)
+class Zstd(Compressor):
+    """One or more Zstandard frames, which need not state their size [zstd.format]."""
+
+    level: int
+    checksum: bool
+
+    @classmethod
+    def parse(cls, configuration: Json) -> Self:
+        clause = "zstd.configuration"
+        check_members(configuration, "zstd", clause, ["level"], ["checksum"])
+        checksum = configuration.get("checksum", False)
+        if not isinstance(checksum, bool):
+            refuse("checksum", "true or false", checksum, clause)
+        return cls(parse_integer(configuration["level"], "level", clause, -131072, 22), checksum)
+
+    def encode(self, data: Bytes) -> Bytes:
+        options: dict[int, int] = {
+            zstd.CompressionParameter.compression_level: self.level,
+            zstd.CompressionParameter.checksum_flag: self.checksum,
+        }
+        return zstd.compress(data, options=options)
+
+    def decode(self, data: Bytes, most: int) -> Bytes | None:
+        try:
+            return _read_at_most(zstd.ZstdFile(io.BytesIO(data)), most)
+        except (EOFError, zstd.ZstdError) as error:
+            raise DamagedDataError(f"not valid zstd: {error}", "zstd.format") from None
+
+
+def _read_at_most(stream: io.BufferedIOBase, most: int) -> bytes | None:
+    """Read in pieces, so that memory follows what is really there."""
+    pieces, room = [], most + 1
+    while room and (piece := stream.read(min(room, 2**22))):
+        pieces.append(piece)
+        room -= len(piece)
+    return b"".join(pieces) if room else None
+
+
+_SHUFFLES = ("noshuffle", "shuffle", "bitshuffle")
+_CNAMES = ("lz4", "lz4hc", "blosclz", "zstd", "snappy", "zlib")
+_BLOCKSIZE_LOCK = threading.Lock()  # The library keeps its block size in a global.
+
+
+@dataclass(frozen=True)
+class Blosc(Compressor):
+    """A Blosc 1 buffer, whose header says all that decoding needs [blosc.format]."""
+
+    cname: str
+    clevel: int
+    shuffle: str
+    typesize: int
+    blocksize: int
+
+    @classmethod
+    def parse(cls, configuration: Json) -> Self:
+        clause = "blosc.configuration"
+        shuffles = configuration.get("shuffle") != "noshuffle"
+        required = ["cname", "clevel", "shuffle", "blocksize"] + ["typesize"] * shuffles
+        check_members(configuration, "blosc", clause, required, ["typesize"])
+        if configuration["cname"] == "snappy":
+            raise UnsupportedError("blosc is built without its 'snappy' compressor", clause)
+        return cls(
+            parse_choice(configuration["cname"], "cname", clause, _CNAMES),
+            parse_integer(configuration["clevel"], "clevel", clause, 0, 9),
+            parse_choice(configuration["shuffle"], "shuffle", clause, _SHUFFLES),
+            parse_integer(configuration["typesize"], "typesize", clause, 1) if shuffles else 1,
+            parse_integer(configuration["blocksize"], "blocksize", clause, 0),
+        )
+
+    def encode(self, data: Bytes) -> Bytes:
+        import blosc  # Slow to load, and starts threads.
+
+        typesize = self.typesize if self.typesize <= blosc.MAX_TYPESIZE else 1
+        shuffle = _SHUFFLES.index(self.shuffle)
+        with _BLOCKSIZE_LOCK:
+            blosc.set_blocksize(min(self.blocksize, len(data)))
+            return bytes(blosc.compress(data, typesize, self.clevel, shuffle, self.cname))
+
+    def decode(self, data: Bytes, most: int) -> Bytes | None:
+        import blosc
+
+        if len(data) < 16 or not blosc.cbuffer_validate(data):
+            raise DamagedDataError("not a valid blosc header for this length", "blosc.format")
+        if int.from_bytes(data[4:8], "little") > most:
+            return None
+        try:
+            return bytes(blosc.decompress(data))
+        except blosc.blosc_extension.error as error:
+            raise DamagedDataError(f"not valid blosc: {error}", "blosc.format") from None

@@ -1,0 +1,70 @@
+"""Everything that bad input can raise, split by who is at fault."""
+
+import reprlib
+from typing import Self
+
+
+class ShardrefError(Exception):
+    """A problem, the clause that it breaks, and where in the store it lies."""
+
+    def __init__(self, problem: str, clause: str | None = None) -> None:
+        super().__init__(problem)
+        self.problem = problem
+        self.clause = clause
+        self.key: str | None = None
+        self.inner_chunk: tuple[tuple[int, ...], ...] = ()
+        """The inner chunk's position at each level of nesting, outermost first."""
+
+    def under(self, key: str) -> Self:
+        """Note the store key, as the error travels outwards."""
+        self.key = key
+        return self
+
+    def within(self, position: tuple[int, ...]) -> Self:
+        """Note an enclosing inner chunk, as the error travels outwards."""
+        self.inner_chunk = (position, *self.inner_chunk)
+        return self
+
+    def __str__(self) -> str:
+        places = [self.key] if self.key else []
+        places += [f"inner chunk {list(position)}" for position in self.inner_chunk]
+        rule = f" [{self.clause}]" if self.clause else ""
+        return ": ".join([*places, self.problem]) + rule
+
+
+class InvalidMetadataError(ShardrefError):
+    """`zarr.json` breaks a rule."""
+
+
+class NeedsDraftError(InvalidMetadataError):
+    """`zarr.json` is valid only under a later version than the one asked for."""
+
+
+class DamagedDataError(ShardrefError):
+    """Stored bytes are not what the metadata says they are."""
+
+
+class UnsupportedError(ShardrefError):
+    """The array uses an extension that is not implemented here. It may well be valid."""
+
+
+class LimitError(ShardrefError):
+    """The input is past one of the `Limits`, or past the memory at hand."""
+
+
+class StoreError(ShardrefError):
+    """The store failed, which says nothing about what it holds."""
+
+
+class RequestError(ShardrefError):
+    """The caller's selection, values or options do not fit the array."""
+
+
+_BRIEF = reprlib.Repr()
+_BRIEF.maxstring = _BRIEF.maxother = 80
+_BRIEF.maxlist = _BRIEF.maxtuple = 12
+
+
+def brief(value: object) -> str:
+    """An offending value, short enough for a message however large it is."""
+    return _BRIEF.repr(value)

@@ -1,0 +1,124 @@
+"""Array metadata: `zarr.json`, checked and turned into values."""
+
+from dataclasses import dataclass, field
+
+from shardref.core.chain import Chain
+from shardref.core.codecs.parsing import Context, parse_chain
+from shardref.core.data_types import parse_data_type
+from shardref.core.documents import (
+    Json,
+    Shape,
+    check_members,
+    load_document,
+    may_ignore,
+    parse_choice,
+    parse_extension,
+    parse_integer,
+    parse_integers,
+    refuse,
+)
+from shardref.core.errors import NeedsDraftError, ShardrefError, UnsupportedError, brief
+from shardref.core.fill_values import parse_fill_value
+from shardref.core.grids import Grid, Position, parse_chunk_grid
+from shardref.core.keys import KeyEncoding, parse_key_encoding
+from shardref.core.layouts import COMPACT, Layout
+from shardref.core.limits import DEFAULT_LIMITS, Limits
+from shardref.core.representation import Representation
+from shardref.core.versions import LATEST, VERSIONS, Version, version_named
+
+METADATA_KEY = "zarr.json"
+
+_REQUIRED = (
+    *("zarr_format", "node_type", "shape", "data_type"),
+    *("chunk_grid", "chunk_key_encoding", "fill_value", "codecs"),
+)
+_OPTIONAL = ("attributes", "storage_transformers", "dimension_names")
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What a `zarr.json` means. Documents that differ only in spelling give equal values."""
+
+    array: Representation
+    """The whole array's shape, data type and fill value."""
+    grid: Grid
+    key_encoding: KeyEncoding
+    codecs: Chain
+    dimension_names: tuple[str | None, ...]
+    attributes: dict[str, Json] = field(hash=False)
+
+    def chunk(self, position: Position) -> Representation:
+        """What the codecs receive: a full shard, even at the array's edge [grid.overhang]."""
+        return self.array.with_shape(self.grid.chunk_shape(position))
+
+
+def parse_metadata(
+    document: bytes | Json,
+    version: str = LATEST,
+    limits: Limits = DEFAULT_LIMITS,
+    layout: Layout = COMPACT,
+) -> Metadata:
+    """Check a `zarr.json`, given as bytes or already parsed. Its codecs write with `layout`."""
+    rules = version_named(version)
+    try:
+        if isinstance(document, bytes):
+            limits.check("metadata_bytes", len(document))
+            document = load_document(document)
+        return _parse(document, rules, limits, layout)
+    except ShardrefError as error:
+        raise error.under(METADATA_KEY) from None
+
+
+def needed_version(document: bytes | Json, limits: Limits = DEFAULT_LIMITS) -> str:
+    """The oldest version of the specification under which a `zarr.json` is valid."""
+    for version in VERSIONS[:-1]:
+        try:
+            parse_metadata(document, version.name, limits)
+        except NeedsDraftError:
+            continue
+        return version.name
+    parse_metadata(document, LATEST, limits)
+    return LATEST
+
+
+def _parse(document: Json, version: Version, limits: Limits, layout: Layout) -> Metadata:
+    if isinstance(document, dict):  # First, so that a group is told so and not what it lacks.
+        parse_choice(document.get("node_type"), "node_type", "core.node-type", ["array"])
+    check_members(document, "the document", "core.document", _REQUIRED, _OPTIONAL)
+    parse_integer(document["zarr_format"], "zarr_format", "core.zarr-format", 3, 3)
+    _check_storage_transformers(document.get("storage_transformers", []))
+    attributes = document.get("attributes", {})
+    if not isinstance(attributes, dict):
+        refuse("attributes", "an object", attributes, "core.attributes")
+
+    shape = parse_integers(document["shape"], "shape", "core.shape", 0)
+    limits.check("rank", len(shape))
+    data_type = parse_data_type(document["data_type"])
+    grid = parse_chunk_grid(document["chunk_grid"], shape)
+    lengths = tuple(frozenset(length for length, _ in axis.runs) for axis in grid.axes)
+    context = Context(lengths, data_type, version, limits, layout)
+    return Metadata(
+        Representation(shape, data_type, parse_fill_value(document["fill_value"], data_type)),
+        grid,
+        parse_key_encoding(document["chunk_key_encoding"]),
+        parse_chain(document["codecs"], "codecs", "core.codecs", context),
+        _parse_dimension_names(document.get("dimension_names", [None] * len(shape)), shape),
+        attributes,
+    )
+
+
+def _check_storage_transformers(value: Json) -> None:
+    if not isinstance(value, list):
+        refuse("storage_transformers", "a list", value, "core.storage-transformers")
+    for item in value:
+        name, _ = parse_extension(item, "a storage transformer")
+        if not may_ignore(item):
+            problem = f"unknown storage transformer {brief(name)}"
+            raise UnsupportedError(problem, "core.must-understand")
+
+
+def _parse_dimension_names(value: Json, shape: Shape) -> tuple[str | None, ...]:
+    is_list = isinstance(value, list) and len(value) == len(shape)
+    if not is_list or not all(isinstance(name, str | None) for name in value):
+        refuse("dimension_names", f"{len(shape)} strings or nulls", value, "core.dimension-names")
+    return tuple(value)

@@ -1,0 +1,31 @@
+"""The versions of the sharding specification, and all that differs between them."""
+
+from dataclasses import dataclass
+
+from shardref.core.errors import RequestError, brief
+
+
+@dataclass(frozen=True)
+class Version:
+    """One version of the specification."""
+
+    name: str
+    must_divide: bool
+    """Whether the inner chunk shape has to divide the shard shape [sharding.divides]."""
+
+
+VERSIONS = (  # Oldest first.
+    Version("1.0", must_divide=True),
+    Version("1.1-draft", must_divide=False),
+)
+RELEASED = "1.0"
+LATEST = VERSIONS[-1].name
+
+
+def version_named(name: str) -> Version:
+    """Look a version up."""
+    for version in VERSIONS:
+        if version.name == name:
+            return version
+    known = ", ".join(version.name for version in VERSIONS)
+    raise RequestError(f"there is no specification version {brief(name)}; choose from {known}")
