@@ -1,0 +1,100 @@
+"""Between the array's coordinates and the inner chunks that hold them, through any nesting."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from shardref import Metadata
+from shardref.core.chain import Chain
+from shardref.core.codecs.sharding import Sharding
+from shardref.core.grids import Axis, Grid, Position
+
+Box = tuple[slice, ...]
+
+
+@dataclass(frozen=True)
+class Place:
+    """A shard or an inner chunk, and where in the array it lies."""
+
+    spans: tuple[range, ...]
+    """The elements along each axis, in the order of the axes that its codec receives."""
+    axes: tuple[int, ...]
+    """Which of the array's axes each of those is."""
+    chain: Chain
+
+    @classmethod
+    def of_shard(cls, metadata: Metadata, position: Position) -> "Place":
+        """A cell of the array's own grid."""
+        spans = tuple(map(Axis.span, metadata.grid.axes, position))
+        return cls._received(spans, tuple(range(len(spans))), metadata.codecs)
+
+    @classmethod
+    def _received(cls, spans: tuple[range, ...], axes: tuple[int, ...], chain: Chain) -> "Place":
+        for transpose in chain.array_to_array:
+            spans, axes = transpose.permute(spans), transpose.permute(axes)
+        return cls(spans, axes, chain)
+
+    @property
+    def grid(self) -> Grid | None:
+        """Its inner chunks, if it is a shard."""
+        codec = self.chain.array_to_bytes
+        return codec.inner_grid(tuple(map(len, self.spans))) if isinstance(codec, Sharding) else None
+
+    def inner(self, *path: Position) -> "Place":
+        """The inner chunk at one position for each level below this one."""
+        if not path:
+            return self
+        codec, grid = self.chain.array_to_bytes, self.grid
+        assert isinstance(codec, Sharding) and grid
+        spans = tuple(map(range.__getitem__, self.spans, grid.region(path[0])))
+        return self._received(spans, self.axes, codec.codecs).inner(*path[1:])  # type: ignore[arg-type]
+
+    def box(self, shape: Sequence[int]) -> Box:
+        """Its part of an array of this shape, in the array's order of axes."""
+        spans = [self.spans[self.axes.index(axis)] for axis in range(len(shape))]
+        pairs = zip(spans, shape, strict=True)
+        return tuple(slice(min(span.start, n), min(span.stop, n), 1) for span, n in pairs)
+
+    def path_to(self, element: Sequence[int]) -> list[Position]:
+        """The inner chunk, at each level, that holds an element."""
+        if (grid := self.grid) is None:
+            return []
+        inside = (element[axis] - span.start for axis, span in zip(self.axes, self.spans, strict=True))
+        position = tuple(map(Axis.locate, grid.axes, inside))
+        return [position, *self.inner(position).path_to(element)]
+
+    def descendants(self, depth: int) -> Iterator["Place"]:
+        """The inner chunks `depth` levels down, or the innermost ones if those come first."""
+        if depth == 0 or (grid := self.grid) is None:
+            yield self
+            return
+        for position in grid.positions():
+            yield from self.inner(position).descendants(depth - 1)
+
+
+def shard_at(metadata: Metadata, key: str) -> Position | None:
+    """The shard that a key names, or None if it names none that holds part of the array."""
+    position = metadata.key_encoding.decode(key, len(metadata.array.shape))
+    if position is None:
+        return None
+    triples = zip(metadata.grid.axes, position, metadata.array.shape, strict=True)
+    inside = all(index < axis.count and axis.span(index).start < n for axis, index, n in triples)
+    return position if inside else None
+
+
+def shard_counts(metadata: Metadata) -> tuple[int, ...]:
+    """The shards along each axis that hold part of the array. A rectilinear grid can list more."""
+    pairs = zip(metadata.grid.axes, metadata.array.shape, strict=True)
+    return tuple(axis.locate(length - 1) + 1 if length else 0 for axis, length in pairs)
+
+
+def shard_positions(metadata: Metadata) -> Iterator[Position]:
+    """Every shard that holds part of the array, lazily however many there are."""
+
+    def positions(counts: tuple[int, ...]) -> Iterator[Position]:
+        if not counts:
+            yield ()
+            return
+        yield from ((first, *rest) for first in range(counts[0]) for rest in positions(counts[1:]))
+
+    counts = shard_counts(metadata)
+    return positions(counts) if all(counts) else iter(())

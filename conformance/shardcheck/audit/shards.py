@@ -1,0 +1,147 @@
+"""Audit one shard: map all its bytes, and go on past every fault."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from shardref import DamagedDataError, MemoryStore, Metadata, ShardrefError, Store
+from shardref.access.extents import Extent
+from shardref.access.reading import open_shard
+from shardref.core.chain import Bytes, Chain
+from shardref.core.codecs.index import Entry, Index, entry_faults, stored_entries
+from shardref.core.codecs.sharding import Sharding
+from shardref.core.documents import Shape
+from shardref.core.grids import Position
+from shardref.core.representation import Representation
+
+
+@dataclass
+class ShardMap:
+    """All that could be learnt of a shard, nested or not."""
+
+    sharding: Sharding
+    shape: Shape
+    size: int
+    """In bytes, after any codecs that wrap the shard are undone."""
+    is_wrapped: bool = False
+    index_section: range | None = None
+    """None if it could not be found."""
+    entries: dict[Position, Entry] = field(default_factory=dict)
+    """Those that are not empty, sound or not."""
+    faults: list[DamagedDataError] = field(default_factory=list)
+    """Its own. The `inner_chunk` of each is relative to this shard."""
+    nested: dict[Position, "ShardMap"] = field(default_factory=dict)
+
+    def walk(self, *path: Position) -> Iterator[tuple[tuple[Position, ...], "ShardMap"]]:
+        """This shard and all inside it, each with the inner chunks that lead to it."""
+        yield path, self
+        for position, inner in self.nested.items():
+            yield from inner.walk(*path, position)
+
+    def all_faults(self, key: str) -> list[DamagedDataError]:
+        """The faults at every level, each placed in full."""
+        placed = []
+        for path, shard in self.walk():
+            for fault in shard.faults:
+                placed.append(DamagedDataError(fault.problem, fault.clause).under(key))
+                placed[-1].inner_chunk = (*path, *fault.inner_chunk)
+        return placed
+
+    def unused_bytes(self) -> int:
+        """Bytes at this level that neither the index nor any entry claims."""
+        if self.index_section is None:
+            return 0
+        claims = [Entry(self.index_section.start, len(self.index_section)), *self.entries.values()]
+        unused = reached = 0
+        for offset, nbytes in sorted(claims):
+            unused += max(min(offset, self.size) - reached, 0)
+            reached = max(reached, min(offset + nbytes, self.size))
+        return unused + self.size - reached
+
+
+def audit_shard(
+    store: Store, key: str, metadata: Metadata, position: Position, *, decode: bool = True
+) -> ShardMap | None:
+    """The map of one of a sharded array's shards, or None if it is absent.
+
+    Without `decode`, only indexes are fetched, unless a later codec hides them. Errors that are
+    not damage, such as a failed fetch, are raised.
+    """
+    extent = Extent(store, key, metadata.codecs.limits)
+    try:
+        return _map_shard(extent, metadata.codecs, metadata.chunk(position), decode)
+    except ShardrefError as error:
+        raise error.under(key) from None
+
+
+def _map_shard(extent: Extent, chain: Chain, chunk: Representation, decode: bool) -> ShardMap | None:
+    sharding, shard = chain.array_to_bytes, chain.received(chunk)
+    assert isinstance(sharding, Sharding)
+    found = ShardMap(sharding, shard.shape, extent.size or 0, is_wrapped=not open_shard(chain))
+    try:
+        if found.is_wrapped:
+            if (wrapped := extent.fetch_all()) is None:
+                return None
+            found.size = len(wrapped)
+            data = bytes(chain.unwrap(wrapped, chunk))
+            extent = Extent(MemoryStore({"": data}), "", extent.limits, size=len(data))
+            found.size = len(data)
+        if (fetched := extent.fetch_index(sharding, shard.shape)) is None:
+            return None
+        encoded, found.size = fetched
+        found.index_section, data_section = sharding.sections(shard.shape, found.size)
+    except DamagedDataError as fault:
+        found.faults.append(fault)
+        return found
+    try:
+        index = sharding.decode_index(encoded, shard.shape)
+    except DamagedDataError as fault:
+        found.faults.append(fault)
+        _salvage(found, encoded, data_section)
+        return found
+    found.entries = stored_entries(index)
+    found.faults += entry_faults(index, data_section)
+    _audit_chunks(found, extent, shard, decode)
+    return found
+
+
+def _salvage(found: ShardMap, encoded: bytes, data_section: range) -> None:
+    """Show what an index says in spite of its checksum, if that is believable at all."""
+    chain = found.sharding.index_codecs
+    bare = replace(found.sharding, index_codecs=replace(chain, bytes_to_bytes=()))
+    with suppress(DamagedDataError):
+        index: Index = bare.decode_index(encoded[: bare.index_size(found.shape)], found.shape)
+        entries = stored_entries(index)
+        if 2 * sum(1 for _ in entry_faults(index, data_section)) <= len(entries):
+            found.entries = entries
+
+
+def _audit_chunks(found: ShardMap, extent: Extent, shard: Representation, decode: bool) -> None:
+    codecs, grid = found.sharding.codecs, found.sharding.inner_grid(shard.shape)
+    unsound = {fault.inner_chunk[0] for fault in found.faults}
+    sizes: dict[Shape, tuple[Representation, int | None]] = {}
+    wanted = []
+    for position, entry in found.entries.items():
+        if position in unsound:
+            continue
+        if (shape := grid.chunk_shape(position)) not in sizes:
+            sizes[shape] = shard.with_shape(shape), codecs.encoded_size(shard.with_shape(shape))
+        inner, size = sizes[shape]
+        if isinstance(codecs.array_to_bytes, Sharding):
+            nested = _map_shard(extent.inner(entry), codecs, inner, decode)
+            assert nested, "only a whole value can be absent"
+            found.nested[position] = nested
+        elif size not in (None, entry.nbytes) or entry.nbytes == 0:
+            takes = "more" if size is None else size
+            problem = f"{entry.nbytes} bytes where the shape {list(shape)} takes {takes}"
+            found.faults.append(DamagedDataError(problem, "sharding.entry").within(position))
+        elif decode:
+            wanted.append((entry, (position, inner)))
+    data: Bytes
+    for data, (position, inner) in extent.fetch_chunks(wanted):
+        try:
+            codecs.decode(data, inner)
+        except DamagedDataError as fault:
+            found.faults.append(fault.within(position))
+        except ShardrefError as error:
+            raise error.within(position) from None

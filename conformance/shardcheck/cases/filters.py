@@ -1,0 +1,60 @@
+"""Choosing some of the cases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from shardcheck.cases.model import Case
+from shardcheck.errors import ShardcheckError, unknown
+
+
+@dataclass(frozen=True)
+class Filter:
+    """A case is chosen if it meets each field that is set, by any one of that field's values."""
+
+    patterns: Sequence[str] = ()
+    """A whole id, a glob, or else any part of an id."""
+    families: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    clauses: Sequence[str] = ()
+    without: Sequence[str] = ()
+    """Tags or needs, any one of which leaves a case out."""
+    as_of: int | None = None
+
+    def apply(self, cases: Sequence[Case]) -> list[Case]:
+        """The chosen cases. To choose none is an error."""
+        ids, tags = {case.id for case in cases}, {tag for case in cases for tag in case.tags}
+        _check("family", self.families, {case.family for case in cases})
+        _check("tag", self.tags, tags)
+        _check("clause", self.clauses, {name for case in cases for name in case.clauses})
+        _check("tag or need", self.without, tags | {need for case in cases for need in case.needs})
+        globs = [p if p in ids or set(p) & set("*?[") else f"*{p}*" for p in self.patterns]
+        chosen = [case for case in cases if self._keeps(case, globs)]
+        if not chosen:
+            raise ShardcheckError("no case matches" if cases else "there is no case.json there")
+        return chosen
+
+    def _keeps(self, case: Case, globs: list[str]) -> bool:
+        return (
+            (not globs or any(fnmatchcase(case.id, glob) for glob in globs))
+            and (not self.families or case.family in self.families)
+            and (not self.tags or any(tag in case.tags for tag in self.tags))
+            and (not self.clauses or any(name in case.clauses for name in self.clauses))
+            and not any(name in case.tags or name in case.needs for name in self.without)
+            and (self.as_of is None or int(case.since) <= self.as_of)
+        )
+
+
+def with_twins(chosen: Sequence[Case], cases: Sequence[Case]) -> list[Case]:
+    """The chosen cases and all that their refusals lean on, in the order of `cases`."""
+    wanted = {case.id for case in chosen}
+    for case in reversed(cases):  # A twin comes before its case, and may have a twin itself.
+        if case.id in wanted:
+            wanted.update(case.twins)
+    return [case for case in cases if case.id in wanted]
+
+
+def _check(kind: str, names: Sequence[str], known: set[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown(f"case with the {kind}", name, sorted(known))

@@ -1,0 +1,65 @@
+"""A case's store, on disk and in memory. Sparse files are never made solid in either place."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from shardcheck.cases.model import SparseFile, StoreFiles
+from shardref import Part
+
+
+def write_files(files: StoreFiles, folder: Path) -> None:
+    """Write each value under its key."""
+    for parent in sorted({key.rpartition("/")[0] for key in files}):
+        (folder / parent).mkdir(parents=True, exist_ok=True)
+    for key, value in files.items():
+        with (folder / key).open("wb") as file:
+            if isinstance(value, bytes):
+                file.write(value)
+                continue
+            file.truncate(value.size)
+            for run in value.runs:
+                file.seek(run.offset)
+                file.write(run.data * run.repeat)
+
+
+def walk_files(folder: str | Path, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Everything under a folder that is not itself a folder, by key."""
+    with os.scandir(folder) as listing:
+        entries = sorted(listing, key=lambda entry: entry.name)
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            yield from walk_files(entry.path, f"{prefix}{entry.name}/")
+        else:
+            yield prefix + entry.name, entry
+
+
+def read_files(folder: Path) -> dict[str, bytes]:
+    """Every file under a folder, by key."""
+    return {key: Path(entry).read_bytes() for key, entry in walk_files(folder) if entry.is_file()}
+
+
+@dataclass(frozen=True)
+class CaseStore:
+    """Lets the reference read a case's files where they are."""
+
+    files: StoreFiles
+
+    def get(self, key: str, start: int, length: int) -> Part | None:
+        if (value := self.files.get(key)) is None:
+            return None
+        if isinstance(value, bytes):
+            return Part(bytes(memoryview(value)[start:][:length]), len(value))
+        span = range(value.size)[start:][:length]
+        data = bytearray(len(span))
+        for run in value.runs:
+            first = max(run.offset, span.start)
+            last = min(run.offset + len(run.data) * run.repeat, span.stop)
+            if first < last:
+                content = (run.data * run.repeat)[first - run.offset : last - run.offset]
+                data[first - span.start : last - span.start] = content
+        return Part(bytes(data), value.size)
+
+    def keys(self, prefix: str = "") -> Iterator[str]:
+        return (key for key in self.files if key.startswith(prefix))

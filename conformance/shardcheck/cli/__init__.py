@@ -1,0 +1,75 @@
+"""The command line: one module for each subcommand, loaded only when it is used."""
+
+import signal
+import sys
+import threading
+from importlib import import_module
+from typing import Any
+
+import click
+
+from shardcheck import __version__
+from shardcheck.errors import ShardcheckError
+
+INTERRUPTED = 130
+COMMANDS = {
+    "run": "Run the corpus against implementations.",
+    "fuzz": "Search for failures with generated arrays.",
+    "adapter": "Print a starter adapter, or check a new one.",
+    "install": "Install an optional built-in adapter.",
+    "report": "Merge JSON reports into a page or a summary.",
+    "list": "List cases, clauses or tags.",
+    "explain": "Describe a case or a clause.",
+    "generate": "Write the corpus, or compare a folder with it.",
+    "make": "Write a fixture to order.",
+    "inspect": "Show where every byte of a shard goes.",
+    "validate": "Check a real array, or every array under a group.",
+    "spec": "Check and compare versions of the specification.",
+    "schema": "Print a JSON Schema.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from shardcheck.reports.text import printable
+        from shardref import ShardrefError
+
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (ShardcheckError, ShardrefError, OSError, MemoryError) as error:
+            problem = "there is not enough memory" if isinstance(error, MemoryError) else str(error)
+            click.echo(f"shardcheck: {printable(problem)}", err=True)
+            sys.exit(2)
+        except KeyboardInterrupt:
+            click.echo("shardcheck: interrupted", err=True)
+            sys.exit(INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="shardcheck")
+def main() -> None:
+    """A conformance suite for Zarr v3's sharding_indexed codec.
+
+    The exit status is 0 if all is well, 1 if the thing examined is at fault, and 2 if it could
+    not be examined.
+    """
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up as after Ctrl-C.
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")

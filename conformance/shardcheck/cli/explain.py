@@ -1,0 +1,58 @@
+"""`shardcheck explain`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from shardcheck.cases.corpus import load_cases
+from shardcheck.cases.model import Case
+from shardcheck.cli import options
+from shardcheck.errors import unknown
+from shardcheck.protocol.selections import describe
+from shardcheck.reports.text import printable
+from shardcheck.spec.ledger import Clause, cite, clauses
+
+
+@click.command("explain")
+@click.argument("name", metavar="CASE_OR_CLAUSE")
+@click.option("--corpus", type=options.PATH, metavar="DIR", help="Other cases than the built-in ones.")
+def command(name: str, corpus: Path | None) -> None:
+    """Describe a case, such as index/at-start, or a clause, such as sharding.entry."""
+    cases = {case.id: case for case in load_cases(corpus)}
+    if name in cases:
+        lines = _case(cases[name])
+    elif name in clauses():
+        lines = _clause(clauses()[name], [case.id for case in cases.values() if name in case.clauses])
+    else:
+        raise unknown("case or clause", name, [*cases, *clauses()])
+    click.echo(printable("\n".join(lines)))
+
+
+def _case(case: Case) -> Iterator[str]:
+    yield f"{case.id}\n{case.purpose}\n\nClauses"
+    yield from (f"  {cite(name)}" for name in case.clauses)
+    yield "Expectations"
+    for version, verdict in case.versions.items():
+        validity = "valid" if verdict.valid else "invalid"
+        twin = f", if its twin {verdict.twin} passes" if verdict.twin else ""
+        yield f"  {version}: {validity}; {verdict.level}: {verdict.expectation}{twin}"
+    yield "Requests"
+    for request in case.requests:
+        yield f"  {request.op} {describe(request.block.selection)}{' over HTTP' if request.http else ''}"
+    yield "Store"
+    for key, value in case.store.items():
+        yield f"  {key}: {len(value) if isinstance(value, bytes) else value.size} bytes"
+    yield f"Tags: {' '.join(case.tags)}\nNeeds: {' '.join(case.needs) or 'the baseline only'}\n"
+    yield case.document.decode(errors="replace").strip()
+
+
+def _clause(clause: Clause, cases: list[str]) -> Iterator[str]:
+    yield f"{clause.id}\n{clause.says}\n"
+    yield f"Level: {clause.level}\nVersions: {', '.join(clause.versions)}"
+    yield f'Where: the {clause.page} page, under "{clause.section}"'
+    if clause.untestable:
+        yield f"No case: {clause.untestable}"
+    else:
+        yield f"Cases: {len(cases)}, such as {', '.join(cases[:3])}"
+        yield f"List them: shardcheck list --clause {clause.id}"

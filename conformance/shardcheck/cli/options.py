@@ -1,0 +1,152 @@
+"""Options that several commands share, each turned into one value."""
+
+import functools
+import os
+from collections.abc import Callable
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from shardcheck.cases.filters import Filter
+from shardcheck.errors import ShardcheckError, unknown
+from shardref import VERSIONS, Limits
+
+Command = Callable[..., None]
+PATH = click.Path(path_type=Path)
+SPEC = click.Choice([version.name for version in VERSIONS])
+SECONDS = click.FloatRange(0, 10**6, min_open=True)
+
+
+def _with(command: Command, *options: Callable[[Command], Command]) -> Command:
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def jobs_option(command: Command) -> Command:
+    """Adds `jobs`."""
+    default = min(os.cpu_count() or 1, 4)
+    kind = click.IntRange(1, 256)
+    return click.option("-j", "--jobs", type=kind, default=default, metavar="N", help="Work on N things at once.")(command)
+
+
+def filter_options(command: Command) -> Command:
+    """Adds `chosen`, a Filter."""
+
+    @functools.wraps(command)
+    def wrapper(**given: Any) -> None:
+        command(chosen=Filter(**{field.name: given.pop(field.name) for field in fields(Filter)}), **given)
+
+    return _with(
+        wrapper,
+        click.option("-k", "patterns", multiple=True, metavar="PATTERN", help="Cases with this id, part of an id, or glob."),
+        click.option("--family", "families", multiple=True, metavar="NAME", help="Cases of this family."),
+        click.option("--tag", "tags", multiple=True, metavar="TAG", help="Cases with this tag."),
+        click.option("--clause", "clauses", multiple=True, metavar="ID", help="Cases that cite this clause."),
+        click.option("--without", multiple=True, metavar="TAG", help="Leave out cases with this tag."),
+        click.option("--as-of", type=click.IntRange(0), metavar="CORPUS_VERSION", help="Leave out newer cases."),
+    )
+
+
+def limit_options(command: Command) -> Command:
+    """Adds `limits`."""
+    names = [field.name for field in fields(Limits)]
+
+    @functools.wraps(command)
+    def wrapper(limit: tuple[str, ...], **given: Any) -> None:
+        limits = Limits()
+        for name, _, amount in (text.replace("-", "_", 1).partition("=") for text in limit):
+            if name not in names:
+                raise unknown("limit", name, names)
+            if not amount.isdecimal():
+                raise ShardcheckError(f"--limit {name} needs a whole number, as in {name}=100")
+            limits = replace(limits, **{name: int(amount)})
+        command(limits=limits, **given)
+
+    text = f"Change a limit: {', '.join(names)}."
+    return click.option("--limit", multiple=True, metavar="NAME=N", help=text)(wrapper)
+
+
+class WithArgv(click.Command):
+    """A command whose words after `--` are an adapter's command line."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if "--" in args:
+            ctx.meta["argv"], args = args[args.index("--") + 1 :], args[: args.index("--")]
+        return super().parse_args(ctx, args)
+
+
+def subject_options(command: Command) -> Command:
+    """Adds `subjects`."""
+
+    @functools.wraps(command)
+    def wrapper(
+        names: tuple[str, ...],
+        cmd: tuple[str, ...],
+        python: str | None,
+        timeout: float,
+        startup_timeout: float,
+        **given: Any,
+    ) -> None:
+        from shardcheck.adapters.base import Timeouts
+        from shardcheck.adapters.subjects import choose
+
+        argv = click.get_current_context().meta.get("argv")
+        commands = [*cmd, *([] if argv is None else [argv])]
+        command(subjects=choose(names, commands, python, Timeouts(timeout, startup_timeout)), **given)
+
+    return _with(
+        wrapper,
+        click.argument("names", nargs=-1, metavar="[NAME]... [-- ARGV...]"),
+        click.option("--cmd", multiple=True, metavar="COMMAND", help="An adapter's command, run with no shell."),
+        click.option("--python", metavar="PATH", help="The interpreter for built-in Python adapters."),
+        click.option("--timeout", type=SECONDS, default=30, metavar="SECONDS", help="For each request; 30 by default."),
+        click.option("--startup-timeout", type=SECONDS, default=30, metavar="SECONDS", help="For the hello; 30 by default."),
+        click.option("--workdir", type=PATH, metavar="DIR", help="Holds every path that an adapter is sent."),
+    )
+
+
+def known_options(command: Command) -> Command:
+    """Gives `subjects` the user's known failures, in place of the built-in ones."""
+
+    @functools.wraps(command)
+    def wrapper(subjects: list[Any], known_failures: Path | None, no_known_failures: bool, **given: Any) -> None:
+        from shardcheck.running.known import NONE_KNOWN, read_known_failures
+
+        if "update_known_failures" in given:
+            if given["update_known_failures"] and (no_known_failures or not known_failures):
+                raise click.UsageError("--update-known-failures needs --known-failures FILE")
+            given["update_known_failures"] = known_failures if given["update_known_failures"] else None
+        is_new = given.get("update_known_failures") and known_failures and not known_failures.exists()
+        if known_failures or no_known_failures:
+            is_read = known_failures and not (no_known_failures or is_new)
+            known = read_known_failures(known_failures) if known_failures and is_read else NONE_KNOWN
+            subjects = [replace(subject, known=known) for subject in subjects]
+        command(subjects=subjects, **given)
+
+    return _with(
+        wrapper,
+        click.option("--known-failures", type=PATH, metavar="FILE", help="Failures to expect, in place of the built-in lists."),
+        click.option("--no-known-failures", is_flag=True, help="Expect no failure at all."),
+        click.option("--strict", is_flag=True, help="Let `should` failures count too."),
+    )
+
+
+def report_options(command: Command) -> Command:
+    """Adds `outputs`: the file, if any, for each kind of report."""
+    kinds = {"json": "JSON", "junit": "JUnit XML", "html": "one self-contained page", "markdown": "Markdown"}
+
+    @functools.wraps(command)
+    def wrapper(**given: Any) -> None:
+        outputs = {kind: path for kind in kinds if (path := given.pop(kind))}
+        for path in outputs.values():  # Before the work, not after it.
+            parent = next(folder for folder in path.absolute().parents if folder.exists())
+            if path.is_dir() or not parent.is_dir():
+                raise ShardcheckError(f"cannot write {path}: it is a folder, or lies under a file")
+        command(outputs=outputs, **given)
+
+    options = [click.option(f"--{kind}", type=PATH, metavar="FILE", help=f"Write the report as {what}.") for kind, what in kinds.items()]
+    verbose = click.option("-v", "--verbose", is_flag=True, help="Show every failure in full.")
+    return _with(wrapper, *options, verbose)

@@ -1,0 +1,22 @@
+"""`shardcheck report`."""
+
+from pathlib import Path
+
+import click
+
+from shardcheck.cli import options
+from shardcheck.reports import write_reports
+from shardcheck.reports.terminal import print_report
+from shardcheck.running.results import merged, read_report
+
+
+@click.command("report")
+@click.argument("files", nargs=-1, required=True, type=options.PATH)
+@click.option("--strict", is_flag=True, help="Show `should` failures as failures.")
+@options.report_options
+def command(files: tuple[Path, ...], strict: bool, outputs: dict[str, Path], verbose: bool) -> None:
+    """Merge reports that `run --json` wrote, and show them or write them in another form."""
+    report = merged([read_report(path) for path in files])
+    write_reports(report, outputs, strict)
+    if not outputs:
+        print_report(report, strict, verbose)

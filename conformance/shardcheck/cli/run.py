@@ -1,0 +1,74 @@
+"""`shardcheck run`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from shardcheck.adapters.subjects import Subject
+from shardcheck.cases.corpus import load_cases
+from shardcheck.cases.filters import Filter
+from shardcheck.cli import INTERRUPTED, options
+from shardcheck.cli.progress import progress_bar
+from shardcheck.errors import ShardcheckError
+from shardcheck.reports import write_reports
+from shardcheck.reports.terminal import print_report
+from shardcheck.running.engine import Options, run
+from shardcheck.running.refreshing import refresh_known_failures
+
+
+@click.command("run", cls=options.WithArgv)
+@options.subject_options
+@options.known_options
+@click.option("--update-known-failures", is_flag=True, help="Write or refresh that file from this run.")
+@options.filter_options
+@click.option("--corpus", type=options.PATH, metavar="DIR", help="Other cases than the built-in ones.")
+@click.option("--spec", type=options.SPEC, help="Hold adapters to this version, whatever they declare.")
+@click.option("-x", "exit_first", is_flag=True, help="Stop at the first failure that counts.")
+@click.option("--keep", is_flag=True, help="Keep each case's files, and say where.")
+@options.jobs_option
+@options.report_options
+def command(
+    subjects: list[Subject],
+    chosen: Filter,
+    corpus: Path | None,
+    spec: str | None,
+    strict: bool,
+    exit_first: bool,
+    keep: bool,
+    jobs: int,
+    workdir: Path | None,
+    update_known_failures: Path | None,
+    outputs: dict[str, Path],
+    verbose: bool,
+) -> None:
+    """Run the corpus against built-in adapters, or against any program that speaks the protocol.
+
+    NAME is zarr-python or tensorstore (both by default), zarr-python-fused, zarrs, zarrs-python,
+    z5py, zarrita or reference.
+    """
+    cases = load_cases(corpus)
+    repeat = (*(["--corpus", str(corpus)] if corpus else []), *(["--spec", spec] if spec else []))
+    settings = Options(jobs, spec, strict, exit_first, workdir, keep, repeat)
+    with progress_bar() as progress:
+        outcome = run(subjects, chosen.apply(cases), cases, settings, progress)
+    report = outcome.report
+    try:
+        write_reports(report, outputs, strict)
+    finally:
+        print_report(report, strict, verbose)
+    for name, folder in outcome.kept.items():
+        click.echo(f"Kept the files of {name} in {folder}")
+    if outcome.was_interrupted:
+        sys.exit(INTERRUPTED)
+    if outcome.lost_adapter:
+        sys.exit(2)
+    if update_known_failures:
+        if not report.complete:
+            raise ShardcheckError(f"the run stopped early, so {update_known_failures} was left as it is")
+        added, dropped = refresh_known_failures(update_known_failures, outcome)
+        click.echo(f"Added {added} entries to {update_known_failures}, and dropped {dropped}.")
+    elif report.is_at_fault(strict):
+        sys.exit(1)
+    if all(result.outcome == "skipped" for one in report.implementations for result in one.results):
+        raise ShardcheckError("every chosen case was skipped, so nothing was examined")

@@ -1,0 +1,16 @@
+"""The one error that shardcheck raises on purpose."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ShardcheckError(Exception):
+    """The examination could not be made. The message says why, and the command exits with 2."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> ShardcheckError:
+    """An error for a mistyped name, with the likely ones."""
+    names = list(known)
+    close = names if len(names) <= 16 else difflib.get_close_matches(name, names)
+    advice = f"; try {', '.join(close)}" if close else ""
+    return ShardcheckError(f"there is no {kind} {name!r}{advice}")

@@ -1,0 +1,42 @@
+"""tensorstore's zarr3 driver."""
+
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import tensorstore
+
+from shardcheck.protocol.data import Values
+from shardcheck.protocol.identity import FEATURES, Capabilities, Identity
+from shardcheck.protocol.selections import Points, Selection
+from shardcheck.protocol.serving import Library
+
+
+class Tensorstore(Library):
+    """Its raw types have an extra axis and a base64 fill value, so they are not the core's."""
+
+    def __init__(self) -> None:
+        lacks = ["dtype:raw", "dtype:string", "codec:vlen-utf8", "grid:rectilinear"]
+        capabilities = Capabilities("1.0", FEATURES, lacks)
+        self.identity = Identity("tensorstore", version("tensorstore"), capabilities)
+
+    def open(self, location: str) -> Any:
+        is_url = location.startswith("http:")
+        store = location + "/" if is_url else {"driver": "file", "path": location + "/"}
+        return tensorstore.open({"driver": "zarr3", "kvstore": store}, open=True).result()
+
+    def dtype(self, array: Any) -> np.dtype[Any]:
+        dtype: np.dtype[Any] = array.dtype.numpy_dtype
+        return dtype
+
+    def read(self, array: Any, selection: Selection) -> Any:
+        return _view(array, selection).read().result()
+
+    def write(self, array: Any, selection: Selection, values: Values) -> None:
+        _view(array, selection).write(values).result()
+
+
+def _view(array: Any, selection: Selection) -> Any:
+    if isinstance(selection, Points):
+        return array.vindex[selection.per_axis(array.rank)]
+    return array.oindex[tuple(np.array(x, np.int64) if isinstance(x, list) else x for x in selection)]

@@ -1,0 +1,68 @@
+"""zarr-python, with each of its codec pipelines."""
+
+from importlib import import_module
+from importlib.metadata import version
+from importlib.util import find_spec
+from typing import Any
+
+import zarr
+
+from shardcheck.protocol.data import Values
+from shardcheck.protocol.identity import FEATURES, Capabilities, Identity
+from shardcheck.protocol.selections import Points, Selection, features_of
+from shardcheck.protocol.serving import Library
+
+
+class ZarrPython(Library):
+    """The default pipeline."""
+
+    def __init__(self, name: str = "zarr-python", package: str = "zarr") -> None:
+        has_http = find_spec("fsspec") and find_spec("aiohttp")
+        features = [feature for feature in FEATURES if feature != "http" or has_http]
+        lacks = ["dtype:raw"]
+        if zarr.config.get("array.rectilinear_chunks", None) is None:
+            lacks.append("grid:rectilinear")
+        else:
+            zarr.config.set({"array.rectilinear_chunks": True})
+        self.identity = Identity(name, version(package), Capabilities("1.0", features, lacks))
+
+    def open(self, location: str) -> Any:
+        mode: Any = "r" if location.startswith("http:") else "r+"
+        return zarr.open_array(location, mode=mode, zarr_format=3)
+
+    def read(self, array: Any, selection: Selection) -> Any:
+        target, key = _indexed(array, selection)
+        return target[key]
+
+    def write(self, array: Any, selection: Selection, values: Values) -> None:
+        target, key = _indexed(array, selection)
+        target[key] = values
+
+
+class Fused(ZarrPython):
+    """The synchronous pipeline, which has code paths of its own."""
+
+    def __init__(self) -> None:
+        if not hasattr(import_module("zarr.core.codec_pipeline"), "FusedCodecPipeline"):
+            raise ImportError(f"zarr {version('zarr')} has no fused pipeline, which needs Python 3.12")
+        super().__init__("zarr-python-fused")
+        zarr.config.set({"codec_pipeline.path": "zarr.core.codec_pipeline.FusedCodecPipeline"})
+
+
+class ZarrsPipeline(ZarrPython):
+    """zarrs under zarr-python. Unless it is strict, it falls back to Python without a word."""
+
+    def __init__(self) -> None:
+        import_module("zarrs")
+        super().__init__("zarrs-python", "zarrs")
+        zarr.config.set({"codec_pipeline": {"path": "zarrs.ZarrsCodecPipeline", "strict": True}})
+        # What the strict pipeline documents as unsupported.
+        lacks = ["dtype:raw", "dtype:string", "codec:vlen-utf8", "grid:rectilinear"]
+        both = f"{version('zarrs')}+zarr.{version('zarr')}"
+        self.identity = Identity("zarrs-python", both, Capabilities("1.0", ["write", "integer"], lacks))
+
+
+def _indexed(array: Any, selection: Selection) -> tuple[Any, Any]:
+    if isinstance(selection, Points):
+        return array.vindex, selection.per_axis(array.ndim)
+    return (array.oindex if "list" in features_of(selection) else array), selection

@@ -1,0 +1,55 @@
+"""zarrs, through the zarrista bindings."""
+
+import asyncio
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import zarrista
+from zarrista.store import FilesystemStore
+
+from shardcheck.protocol.data import Values, numpy_type
+from shardcheck.protocol.identity import Capabilities, Identity
+from shardcheck.protocol.selections import Selection
+from shardcheck.protocol.serving import Library
+
+
+class Zarrista(Library):
+    """The version is that of the bindings."""
+
+    def __init__(self) -> None:
+        features = ["write", "http"] if find_spec("obstore") else ["write"]
+        self.identity = Identity("zarrs", version("zarrista"), Capabilities("1.0", features, []))
+
+    def open(self, location: str) -> Any:
+        if not location.startswith("http:"):
+            return zarrista.Array.open(FilesystemStore(Path(location)))
+        from obstore.store import HTTPStore
+
+        store = HTTPStore.from_url(location, client_options={"allow_http": True})
+        return asyncio.run(_awaited(zarrista.AsyncArray.open, store))
+
+    def dtype(self, array: Any) -> np.dtype[Any]:
+        return numpy_type(array.dtype.name)
+
+    def read(self, array: Any, selection: Selection) -> Any:
+        if isinstance(array, zarrista.AsyncArray):
+            return asyncio.run(_awaited(array.retrieve_array_subset, selection)).to_numpy()
+        tensor = array.retrieve_array_subset(selection)
+        if self.dtype(array).kind == "V":  # The bindings know no NumPy type for raw bits.
+            return np.frombuffer(tensor.buffer(), self.dtype(array))
+        return tensor.to_numpy()
+
+    def write(self, array: Any, selection: Selection, values: Values) -> None:
+        if values.dtype.kind != "O":
+            array.store_array_subset(selection, zarrista.ArrayBytes(values.tobytes()))
+            return
+        texts = [text.encode() for text in values.flat]
+        offsets = np.cumsum([0, *map(len, texts)]).tolist()
+        array.store_array_subset(selection, zarrista.ArrayBytes(b"".join(texts), offsets=offsets))
+
+
+async def _awaited(function: Any, argument: Any) -> Any:
+    return await function(argument)

@@ -1,0 +1,1 @@
+"""The adapter protocol's vocabulary. These modules need NumPy and nothing else."""

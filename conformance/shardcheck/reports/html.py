@@ -1,0 +1,39 @@
+"""The report as one page that needs nothing else."""
+
+import base64
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from shardcheck.reports import summary
+from shardcheck.reports.text import printable
+from shardcheck.running.results import Report
+from shardcheck.spec.ledger import clauses
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def fill_template(name: str, **values: Any) -> str:
+    """Render a template, with every value escaped."""
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    return environment.get_template(name).render(**values) + "\n"
+
+
+def render(report: Report, strict: bool) -> str:
+    """The page holds the JSON report, and its script draws that with text nodes alone."""
+    content = report.to_json()
+    for entry, one in zip(content["implementations"], report.implementations, strict=True):
+        entry |= {"totals": summary.totals(one.results), "notes": summary.notes(one), "http": summary.http_cost(one)}
+    content["clauses"] = {name: clause.says for name, clause in clauses().items()}
+    script = (_TEMPLATES / "report.js").read_text("utf-8")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return fill_template("report.html", report=content, script=script, digest=digest)

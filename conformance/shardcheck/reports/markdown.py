@@ -1,0 +1,54 @@
+"""The report as Markdown, for a CI job's page."""
+
+from collections.abc import Iterable, Iterator
+
+from shardcheck.reports import summary
+from shardcheck.reports.text import counted, markdown
+from shardcheck.running.results import Implementation, Report
+
+_PROBLEMS_SHOWN = 30
+
+
+def table(head: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    """A table of cells that are Markdown already."""
+    names = list(head)
+    return "\n".join(f"| {' | '.join(row)} |" for row in (names, ["---"] * len(names), *rows))
+
+
+def matrix(report: Report) -> str:
+    """Families by implementations."""
+    columns = report.implementations
+    rows = [
+        [markdown(family), *(summary.cell(r for r in one.results if r.family == family) for one in columns)]
+        for family in summary.families(report)
+    ]
+    total = ["**all**", *(summary.cell(one.results) for one in columns)]
+    return table(["Family", *(markdown(one.label) for one in columns)], [*rows, total])
+
+
+def render(report: Report, strict: bool) -> str:
+    """The verdict, the matrix, and each implementation's problems."""
+    verdict = "failed" if report.is_at_fault(strict) else "passed" if report.complete else "stopped early"
+    sections = ("\n".join(_section(one)) for one in report.implementations)
+    return "\n\n".join([f"## shardcheck: {verdict}", matrix(report), *sections]) + "\n"
+
+
+def _section(one: Implementation) -> Iterator[str]:
+    yield f"### {markdown(one.label)}, held to {markdown(one.spec)}\n\n{summary.totals(one.results)}\n"
+    yield from (f"- **{markdown(note)}**" for note in summary.notes(one))
+    problems = summary.problems(one.results)
+    for problem in problems[:_PROBLEMS_SHOWN]:
+        first = problem.results[0]
+        yield f"- **{counted(len(problem.results), 'failure')} {markdown(problem.title)}**"
+        yield f"  - {markdown(f'{first.case} ({first.level}): {first.purpose}')}"
+        yield f"  - Found: {markdown(first.detail[:500])}"
+        if first.repeat:
+            yield f"  - Repeat: {markdown(first.repeat)}"
+    if len(problems) > _PROBLEMS_SHOWN:
+        yield f"- {len(problems) - _PROBLEMS_SHOWN} more groups of failures"
+    for reason, count in summary.known_reasons(one)[:_PROBLEMS_SHOWN]:
+        yield f"- Known, {counted(count, 'case')}: {markdown(reason)}"
+    if skipped := summary.skip_reasons(one):
+        yield f"- Skipped: {markdown(skipped)}"
+    if cost := summary.http_cost(one):
+        yield f"- Over HTTP: {cost}"

@@ -1,0 +1,1 @@
+"""Running cases against adapters, and judging what comes of them."""

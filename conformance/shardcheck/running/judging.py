@@ -1,0 +1,160 @@
+"""The verdict on one case. Nothing else in the suite decides what passes."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from shardcheck.adapters.base import Adapter, AdapterError, LateError, Reply
+from shardcheck.audit.arrays import array_faults
+from shardcheck.cases.model import Block, Case, Cost, Request
+from shardcheck.peers.reference_adapter import arguments
+from shardcheck.protocol.data import to_bytes
+from shardcheck.protocol.selections import describe
+from shardcheck.running.benches import Bench, Snapshot, Workspace
+from shardcheck.running.explaining import wrong_data
+from shardcheck.running.results import Failure
+from shardref import FolderStore, ShardrefError, open_array, parse_metadata
+
+_SLACK_BYTES = 2**20
+
+
+@dataclass
+class Trial:
+    """What an adapter made of a case."""
+
+    failure: Failure | None
+    stderr: str = ""
+    cost: Cost | None = None
+    store: Snapshot | None = None
+    """The array as the adapter left it."""
+    kept: Path | None = None
+    is_spent: bool = False
+    """The adapter has to be started afresh."""
+
+
+def examine(case: Case, expectation: str, adapter: Adapter, workspace: Workspace) -> Trial:
+    """Run a case. Raises LateError, before any verdict, if the last case's fault shows now."""
+    adapter.begin()
+    with workspace.bench(case.store) as bench:
+        try:
+            failure = _Judge(case, adapter, bench).verdict(expectation)
+        except LateError:
+            raise
+        except AdapterError as error:
+            failure = Failure(error.reason, error.detail)
+        trial = Trial(failure, cost=bench.cost, store=bench.state)
+        trial.kept = bench.folder if workspace.keep else None
+        if failure:
+            trial.failure = replace(failure, detail=bench.scrub(failure.detail))
+            trial.stderr = bench.scrub(adapter.stderr())
+            trial.is_spent = failure.reason in ("crash", "timeout", "protocol")
+            if trial.is_spent:  # Before its files go, or it might write more of them.
+                adapter.kill()
+        return trial
+
+
+@dataclass(frozen=True)
+class _Answer:
+    reply: Reply
+    data: bytes
+    changes: list[str]
+
+
+@dataclass(frozen=True)
+class _Judge:
+    case: Case
+    adapter: Adapter
+    bench: Bench
+
+    def verdict(self, expectation: str) -> Failure | None:
+        if expectation == "refusal":
+            return self._refusal(self.case.requests[0])
+        for request in self.case.requests:
+            answer = self._ask(request)
+            if request.op == "read" and answer.changes:
+                return _altered(request, answer)
+            if answer.reply.status == "ok":
+                if failure := self._check(request, answer):
+                    return failure
+            elif expectation != "either":
+                return Failure("refused", f"{_name(request)} was refused: {answer.reply.message}")
+            elif request.op == "write":
+                # What a refused write leaves is anyone's guess, so no later request can be judged.
+                return None
+        return None
+
+    def _refusal(self, request: Request) -> Failure | None:
+        answer = self._ask(request, needs_file=False)
+        if answer.reply.status == "error":
+            return _altered(request, answer) if answer.changes else None
+        detail = f"{_name(request)} was answered ok, but should have been refused."
+        harm = self._harm(request, answer)
+        if harm is None:
+            return Failure("accepted", detail)
+        return Failure("accepted", f"{detail}\n{harm.detail}", True, harm.picture)
+
+    def _harm(self, request: Request, answer: _Answer) -> Failure | None:
+        """Whether accepting also cost data. This explains a verdict, and never changes it."""
+        if request.after:
+            try:
+                answer = self._ask(Request("read", request.after))
+            except AdapterError:
+                self.adapter.kill()
+                return None
+        block = request.after or request.block
+        if answer.reply.status != "ok" or answer.data == block.data:
+            return None
+        lead = "Data is lost: reading it back gave" if request.after else "It gave"
+        return wrong_data(lead, block, self.case.data_type, answer.data, store=None)
+
+    def _ask(self, request: Request, needs_file: bool = True) -> _Answer:
+        with self.bench.message(request) as (message, file):
+            reply, data = self.adapter.ask(message), b""
+            if reply.status == "crash":
+                raise AdapterError("crash", f"{_name(request)} crashed: {reply.message}")
+            if reply.status == "ok" and request.op == "read":
+                try:
+                    if not file.is_file():
+                        raise OSError
+                    with file.open("rb") as opened:  # Enough to explain, however huge it is.
+                        data = opened.read(2 * len(request.block.data) + _SLACK_BYTES)
+                except OSError:
+                    if needs_file:
+                        problem = f'{_name(request)} was answered ok, but made no "data" file'
+                        raise AdapterError("protocol", problem) from None
+        return _Answer(reply, data, self.bench.changes())
+
+    def _check(self, request: Request, answer: _Answer) -> Failure | None:
+        if request.after:
+            return self._check_store(request, request.after)
+        if answer.data == request.block.data:
+            return None
+        if len(answer.data) >= 2 * len(request.block.data) + _SLACK_BYTES:
+            detail = f"{_name(request)} made a file far beyond the {len(request.block.data)} bytes expected"
+            return Failure("wrong-data", detail, wrong_values=True)
+        return self._wrong(f"{_name(request)} gave", request.block, answer.data)
+
+    def _check_store(self, request: Request, after: Block) -> Failure | None:
+        lead = f"{_name(request)} left"
+        try:
+            array = open_array(self.bench.array, threads=1)
+            if array.document != self.case.document and array.metadata != parse_metadata(self.case.document):
+                return Failure("invalid-output", f"{lead} a zarr.json that means something else")
+            if faults := array_faults(array.store, array.metadata):
+                more = f" ({len(faults) - 1} more faults)" if len(faults) > 1 else ""
+                return Failure("invalid-output", f"{lead} an invalid store: {faults[0]}{more}")
+            stored = to_bytes(array.read(**arguments(after.selection)))
+        except ShardrefError as error:
+            return Failure("invalid-output", f"{lead} an unreadable store: {error}")
+        return None if stored == after.data else self._wrong(f"{lead} the array with", after, stored)
+
+    def _wrong(self, lead: str, block: Block, actual: bytes) -> Failure:
+        return wrong_data(lead, block, self.case.data_type, actual, FolderStore(self.bench.array))
+
+
+def _name(request: Request) -> str:
+    return f"The {request.op} of {describe(request.block.selection)}"
+
+
+def _altered(request: Request, answer: _Answer) -> Failure:
+    kind = "was refused, but" if answer.reply.status == "error" else "should change nothing, but"
+    return Failure("invalid-output", f"{_name(request)} {kind} altered {', '.join(answer.changes[:5])}")

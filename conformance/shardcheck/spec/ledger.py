@@ -1,0 +1,57 @@
+"""The clause ledger, as values."""
+
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from shardref import VERSIONS
+
+
+@dataclass(frozen=True)
+class Clause:
+    """One normative statement, or one ruling where the text is silent."""
+
+    id: str
+    says: str
+    page: str
+    section: str
+    level: str
+    since: str | None = None
+    until: str | None = None
+    untestable: str | None = None
+    """Why no case can exercise it."""
+
+    @property
+    def versions(self) -> list[str]:
+        """The versions of the specification that it belongs to."""
+        names = [version.name for version in VERSIONS]
+        return names[names.index(self.since or names[0]) : names.index(self.until or names[-1]) + 1]
+
+
+@cache
+def _content() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("ledger.toml").read_text("utf-8"))
+
+
+@cache
+def clauses() -> dict[str, Clause]:
+    """Every clause, by id."""
+    return {entry["id"]: Clause(**entry) for entry in _content()["clause"]}
+
+
+def pages() -> dict[str, str]:
+    """The path of each page in a checkout of the specification, by name."""
+    return dict(_content()["pages"])
+
+
+def level_of(cited: Iterable[str]) -> str:
+    """A case binds only if every clause that it rests on does."""
+    return "should" if any(clauses()[name].level == "should" for name in cited) else "must"
+
+
+def cite(name: str) -> str:
+    """A clause's id with what it says. A later release's case may cite one that is unknown here."""
+    return f"{name}: {clauses()[name].says}" if name in clauses() else name
