@@ -12,9 +12,11 @@ from shardref import VERSIONS
 class AdapterError(Exception):
     """The adapter gave no usable reply, and cannot be asked again."""
 
-    def __init__(self, reason: str, detail: str) -> None:
+    def __init__(self, reason: str, detail: str, may_be_late: bool = False) -> None:
         super().__init__(detail)
         self.reason, self.detail = reason, detail
+        self.may_be_late = may_be_late
+        """The case before this one could be the cause."""
 
 
 class LateError(AdapterError):
@@ -46,8 +48,8 @@ class Adapter(Protocol):
 
     identity: Identity
 
-    def begin(self) -> None:
-        """A new case starts. Raises LateError if the last one did not end cleanly."""
+    def begin(self, patience: float = 0) -> None:
+        """A new case starts. Raises LateError if the last one's fault shows within some seconds."""
 
     def ask(self, request: dict[str, Any]) -> Reply:
         """Send a request, which has no id yet. Raises AdapterError."""

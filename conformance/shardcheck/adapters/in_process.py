@@ -23,7 +23,7 @@ class InProcessAdapter:
         self.identity = library.identity
         self._server = Server(library)
 
-    def begin(self) -> None:
+    def begin(self, patience: float = 0) -> None:
         pass
 
     def ask(self, request: dict[str, Any]) -> Reply:

@@ -44,9 +44,9 @@ class ProcessAdapter:
             said = f"\nIts standard error:\n{self.stderr()}" if self.stderr() else ""
             raise StartupError(f"{shlex.join(argv)} did not say hello: {error}{said}") from None
 
-    def begin(self) -> None:
+    def begin(self, patience: float = 0) -> None:
         if self._next_id > 1:
-            self._refuse_more(self._child.receive(0), may_end=False)
+            self._refuse_more(self._child.receive(patience), may_end=False)
         self._first_id_of_case = self._next_id
         self._child.stderr = b""
 
@@ -86,21 +86,23 @@ class ProcessAdapter:
         if line is None:
             advice = f"flush after each reply and end it with a newline, or raise {flag}"
             raise AdapterError("timeout", f"no reply within {timeout:g} s; {advice}")
+        # Only what comes before a case's first reply can be left over from the last case.
+        is_first = asked == self._first_id_of_case > 1
         if line == b"":
-            raise AdapterError("crash", f"the adapter {self._child.ending()} before it answered")
-        reply = _parse_line(line)
+            detail = f"the adapter {self._child.ending()} before it answered"
+            raise AdapterError("crash", detail, may_be_late=is_first)
+        reply = _parse_line(line, is_first)
         answered = reply.get("id")
         if type(answered) is int and answered == asked:
             return reply
-        # Only a line before this case's first reply can be left over from the last case.
-        if asked == self._first_id_of_case > 1 and answered == asked - 1:
+        if is_first and answered == asked - 1:
             self._refuse_more(line, may_end=False)
         if answered == asked - 1:
             raise AdapterError("protocol", "the adapter wrote more than one line for a request")
         raise AdapterError("protocol", 'the reply does not repeat the request\'s "id"')
 
 
-def _parse_line(line: bytes) -> dict[str, Any]:
+def _parse_line(line: bytes, may_be_late: bool) -> dict[str, Any]:
     if len(line) >= LONGEST_LINE:
         raise AdapterError("protocol", f"the reply is longer than {LONGEST_LINE} bytes")
     try:
@@ -110,5 +112,5 @@ def _parse_line(line: bytes) -> dict[str, Any]:
     if not isinstance(reply, dict):
         shown = line.decode(errors="replace").strip()[:200]
         advice = "send logging to standard error, and each reply as UTF-8 on one line"
-        raise AdapterError("protocol", f"the reply is not a JSON object: {shown!r}; {advice}")
+        raise AdapterError("protocol", f"the reply is not a JSON object: {shown!r}; {advice}", may_be_late)
     return reply

@@ -15,6 +15,8 @@ from shardcheck.protocol.selections import completed, features_of, shape_of
 from shardref import Layout
 from shardref.core.representation import Representation
 
+_COMPRESSORS = ("gzip", "zstd", "blosc")
+
 
 def needs_of(tags: Iterable[str]) -> tuple[str, ...]:
     """The tags that an adapter can opt in to or out of."""
@@ -35,6 +37,7 @@ def document_tags(document: Json) -> set[str]:
     checksums = [list(map(name_of, index)).count("crc32c") for index in indexes]
     fill, shape = json.dumps(document["fill_value"]), document["shape"]
     is_float = data_type.startswith(("float", "complex"))
+    nans = list(_nans_in(fill)) if is_float else []
     facts = {
         "dtype:" + re.sub("^r[0-9]+$", "raw", data_type): True,
         "nested": len(found) > 1,
@@ -53,17 +56,30 @@ def document_tags(document: Json) -> set[str]:
         "index-big-endian": '"big"' in json.dumps(indexes),
         "index-transposed": '"transpose"' in json.dumps(indexes),
         "big-endian": '"big"' in json.dumps(innermost),
+        "inner-checksum": "crc32c" in map(name_of, innermost),
+        "two-compressors": sum(name_of(codec) in _COMPRESSORS for codec in innermost) > 1,
         "rank-0": not shape,
         "empty-axis": 0 in shape,
         "grid:rectilinear": name_of(document["chunk_grid"]) == "rectilinear",
         "key:v2": name_of(document["chunk_key_encoding"]) == "v2",
         "fill:bits": is_float and "0x" in fill,
+        "fill:nan-payload": any(mantissa != quiet or sign for sign, mantissa, quiet in nans),
+        "fill:signalling-nan": any(not mantissa & quiet for _, mantissa, quiet in nans),
         "fill:nan": is_float and "NaN" in fill,
         "fill:infinity": is_float and "Infinity" in fill,
         "fill:negative-zero": is_float and re.search(r"-0(\.0)?(?![.0-9])", fill),
         "fill:over-53-bits": "int" in data_type and abs(document["fill_value"]) > 2**53,
     }
     return {tag for tag, holds in facts.items() if holds} | codec_tags(json.dumps(document["codecs"]))
+
+
+def _nans_in(fill: str) -> Iterator[tuple[int, int, int]]:
+    """The sign, the mantissa and the quiet bit of each NaN that is given as bits."""
+    for digits in re.findall("0x([0-9a-fA-F]+)", fill):
+        bits, info = int(digits, 16), np.finfo(f"f{len(digits) // 2}")
+        mantissa, exponent = bits % 2**info.nmant, (bits >> info.nmant) % 2**info.nexp
+        if mantissa and exponent == 2**info.nexp - 1:
+            yield bits >> (info.bits - 1), mantissa, 2 ** (info.nmant - 1)
 
 
 def layout_tags(layout: Layout | None) -> set[str]:

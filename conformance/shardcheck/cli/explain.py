@@ -9,6 +9,8 @@ from shardcheck.cases.corpus import load_cases
 from shardcheck.cases.model import Case
 from shardcheck.cli import options
 from shardcheck.errors import unknown
+from shardcheck.peers.scripts import SCRIPTED, standalone_script
+from shardref.core.versions import RELEASED
 from shardcheck.protocol.selections import describe
 from shardcheck.reports.text import printable
 from shardcheck.spec.ledger import Clause, cite, clauses
@@ -17,9 +19,13 @@ from shardcheck.spec.ledger import Clause, cite, clauses
 @click.command("explain")
 @click.argument("name", metavar="CASE_OR_CLAUSE")
 @click.option("--corpus", type=options.PATH, metavar="DIR", help="Other cases than the built-in ones.")
-def command(name: str, corpus: Path | None) -> None:
+@click.option("--script", type=click.Choice(list(SCRIPTED)), help="Print the case as a script that needs this library alone.")
+def command(name: str, corpus: Path | None, script: str | None) -> None:
     """Describe a case, such as index/at-start, or a clause, such as sharding.entry."""
     cases = {case.id: case for case in load_cases(corpus)}
+    if name in cases and script:
+        click.echo(standalone_script(cases[name], script, RELEASED), nl=False)
+        return
     if name in cases:
         lines = _case(cases[name])
     elif name in clauses():

@@ -1,17 +1,12 @@
 """Ways to make metadata invalid, one fault each."""
 
-import json
 from dataclasses import dataclass
 
 from shardcheck.building.documents import BIG, CRC, LITTLE, VLEN, Json, array, blosc, codec, gzip, sharding, transpose, zstd
-from shardcheck.building.recipes import Fault, Files
-from shardcheck.files import format_json
-from shardref import Metadata
+from shardcheck.building.miswriting import GONE, NOBODYS, SHARD, miswritten
+from shardcheck.building.recipes import Fault
 
-GONE = object()
-SHARD = "codecs.0.configuration"
 LAST = f"{SHARD}.codecs.1.configuration"
-NOBODYS = "shardcheck.unknown"
 
 
 def _small(*codecs: Json, **options: Json) -> Json:
@@ -44,20 +39,7 @@ class Wrong:
 
     def fault(self, name: str) -> Fault:
         """The edit that makes it so."""
-
-        def edit(files: Files, metadata: Metadata) -> None:
-            document = json.loads(json.dumps(BASES[self.base]))
-            *parents, last = (int(step) if step.isdigit() else step for step in self.path.split("."))
-            holder = document
-            for step in parents:
-                holder = holder[step]
-            if self.value is GONE:
-                del holder[last]
-            else:
-                holder[last] = self.value
-            files["zarr.json"] = (format_json(document) + "\n").encode()
-
-        return Fault(f"metadata:{name}", edit)
+        return miswritten(name, self.path, self.value)
 
 
 # The core specification orders these refused.
@@ -66,10 +48,10 @@ UNRECOGNISED = {
     "unknown-member": Wrong("an unknown top-level member", _MUST, "shardcheck_unknown", {"name": NOBODYS}),
     "unknown-member-to-understand": Wrong("an unknown member that has to be understood", _MUST, "shardcheck_unknown", {"name": NOBODYS, "must_understand": True}),
     "unknown-scalar-member": Wrong("an unknown member that is no object", _MUST, "shardcheck_unknown", 1),
-    "unknown-codec-before": Wrong("an unknown codec before the shard", _MUST, "codecs", [{"name": NOBODYS}, *BASES["plain"]["codecs"]]),
-    "unknown-codec-after": Wrong("an unknown codec after the shard", _MUST, "codecs", [*BASES["plain"]["codecs"], {"name": NOBODYS}]),
-    "unknown-inner-codec": Wrong("an unknown inner codec", _MUST, f"{SHARD}.codecs", [LITTLE, {"name": NOBODYS}]),
-    "unknown-index-codec": Wrong("an unknown index codec", _MUST, f"{SHARD}.index_codecs", [LITTLE, {"name": NOBODYS}]),
+    "unknown-codec-before": Wrong("an unknown codec before the shard", _MUST, "codecs", lambda old: [{"name": NOBODYS}, *old]),
+    "unknown-codec-after": Wrong("an unknown codec after the shard", _MUST, "codecs", lambda old: [*old, {"name": NOBODYS}]),
+    "unknown-inner-codec": Wrong("an unknown inner codec", _MUST, f"{SHARD}.codecs", lambda old: [*old, {"name": NOBODYS}]),
+    "unknown-index-codec": Wrong("an unknown index codec", _MUST, f"{SHARD}.index_codecs", lambda old: [*old, {"name": NOBODYS}]),
     "unknown-data-type": Wrong("an unknown data type", _MUST, "data_type", NOBODYS),
     "unknown-grid": Wrong("an unknown chunk grid", _MUST, "chunk_grid.name", NOBODYS),
     "unknown-key-encoding": Wrong("an unknown chunk key encoding", _MUST, "chunk_key_encoding.name", NOBODYS),
@@ -88,14 +70,14 @@ IN_THE_CODEC = {
     "chunk-length-fraction": Wrong("an inner chunk length of 2.5", "sharding.chunk-shape", _SHAPE, [2, 2.5]),
     "chunk-length-true": Wrong("true as an inner chunk length", "sharding.chunk-shape", _SHAPE, [2, True]),
     "chunk-rank-low": Wrong("too few inner chunk lengths", "sharding.rank", _SHAPE, [2]),
-    "chunk-rank-high": Wrong("too many inner chunk lengths", "sharding.rank", _SHAPE, [2, 2, 1]),
+    "chunk-rank-high": Wrong("too many inner chunk lengths", "sharding.rank", _SHAPE, lambda old: [*old, 1]),
     "nested-chunk-rank": Wrong("too few chunk lengths at the inner level", "sharding.rank", f"{SHARD}.{_SHAPE}", [1], "nested"),
     "codecs-empty": Wrong("an empty list of inner codecs", "sharding.codecs", f"{SHARD}.codecs", []),
     "two-array-to-bytes": Wrong("two inner array-to-bytes codecs", "sharding.codecs", f"{SHARD}.codecs", [LITTLE, BIG]),
     "codecs-out-of-order": Wrong("a checksum before the inner bytes codec", "core.chain-form", f"{SHARD}.codecs", [CRC, LITTLE], "checksum"),
     "index-codecs-empty": Wrong("an empty list of index codecs", "sharding.index-codecs", f"{SHARD}.index_codecs", []),
     "index-checksum-only": Wrong("index codecs with no array-to-bytes codec", "sharding.index-codecs", f"{SHARD}.index_codecs", [CRC], "checksum"),
-    "index-gzip": Wrong("gzip on the index", _FIXED, f"{SHARD}.index_codecs", [LITTLE, gzip()], "gzip"),
+    "index-gzip": Wrong("gzip on the index", _FIXED, f"{SHARD}.index_codecs", lambda old: [*old, gzip()], "gzip"),
     "index-zstd-then-checksum": Wrong("zstd on the index, before a checksum", _FIXED, f"{SHARD}.index_codecs", [LITTLE, zstd(), CRC], "zstd"),
     "index-sharded": Wrong("an index that is itself a shard", _FIXED, f"{SHARD}.index_codecs", [sharding((1, 1, 2), index=[LITTLE])]),
     "index-no-endian": Wrong("an index with no byte order", "bytes.endian", f"{SHARD}.index_codecs", [{"name": "bytes"}]),
@@ -104,7 +86,7 @@ IN_THE_CODEC = {
     "inner-no-endian": Wrong("two-byte elements with no byte order", "bytes.endian", f"{SHARD}.codecs", [codec("bytes")]),
 }
 
-_ORDER, _EDGES = f"{SHARD}.order", "chunk_grid.configuration.chunk_shapes"
+_ORDER, _EDGES = "codecs.0.configuration.order", "chunk_grid.configuration.chunk_shapes"
 AROUND_THE_CODEC = {
     "zarr-format-4": Wrong("zarr_format 4", "core.zarr-format", "zarr_format", 4),
     "node-type-group": Wrong('the node_type "group"', "core.node-type", "node_type", "group"),
@@ -114,8 +96,8 @@ AROUND_THE_CODEC = {
     "shard-length-zero": Wrong("a shard length of 0", "grid.positive", "chunk_grid.configuration.chunk_shape", [4, 0]),
     "shard-rank": Wrong("too few shard lengths", "grid.regular", "chunk_grid.configuration.chunk_shape", [4]),
     "separator": Wrong('the separator "-"', "key.default", "chunk_key_encoding.configuration.separator", "-"),
-    "bytes-after-sharding": Wrong("a bytes codec after the sharding codec", "core.chain-form", "codecs", [*BASES["plain"]["codecs"], LITTLE]),
-    "transpose-after-sharding": Wrong("a transpose after the sharding codec", "core.chain-form", "codecs", BASES["transposed"]["codecs"][::-1], "transposed"),
+    "bytes-after-sharding": Wrong("a bytes codec after the sharding codec", "core.chain-form", "codecs", lambda old: [*old, LITTLE]),
+    "transpose-after-sharding": Wrong("a transpose after the sharding codec", "core.chain-form", "codecs", lambda old: old[::-1], "transposed"),
     "transpose-repeats-axis": Wrong("a transpose that repeats an axis", "transpose.order", _ORDER, [1, 1], "transposed"),
     "transpose-rank": Wrong("a transpose of three axes out of two", "transpose.order", _ORDER, [1, 0, 2], "transposed"),
     "endian-native": Wrong('the byte order "native"', "bytes.endian", f"{SHARD}.codecs.0.configuration.endian", "native"),

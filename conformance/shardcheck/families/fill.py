@@ -69,7 +69,6 @@ for name, (data_type, fill, clause, what) in FORMS.items():
         f"{clause} core.fill-value sharding.empty-is-fill",
         _vector(data_type, fill),
         holes=HOLES,
-        tags=("fill:signalling-nan",) * ("signalling" in name),
     )
 family.add(
     "bits-under-big-endian",
@@ -116,5 +115,4 @@ for name in ("int64-highest", "float32-negative-zero", "float32-nan", "float32-n
         _vector(data_type, fill),
         values=None,
         steps=(Write((slice(3, 5),)),),
-        tags=("fill:signalling-nan",) * ("signalling" in name),
     )

@@ -7,7 +7,8 @@ from functools import cache
 from shardcheck.building.documents import CRC, LITTLE, Json, array, codec, sharding
 from shardcheck.building.recipes import Edit, Files, Read, Write
 from shardcheck.families.family import Family
-from shardcheck.families.faults import AROUND_THE_CODEC, BASES, IN_THE_CODEC, NOBODYS, UNRECOGNISED
+from shardcheck.families.faults import AROUND_THE_CODEC, BASES, IN_THE_CODEC, UNRECOGNISED
+from shardcheck.building.miswriting import NOBODYS
 from shardref import Metadata
 
 family = Family("metadata")

@@ -97,12 +97,12 @@ for name, compressor in {"gzip": gzip(), "zstd": zstd(), "blosc": blosc("zstd", 
         values="striped",
         steps=(Read(s_[4098:4100, 0:128]), Read(s_[0:4100, 127:128])),
     )
-for name, compressor in {"gzip-0": gzip(0), "zstd": zstd()}.items():
+for name, compressor in {"gzip-0": gzip(0), "gzip-1": gzip(1), "zstd": zstd(), "blosc": blosc()}.items():
     add(
         f"incompressible-write-{name}",
         "A writer's buffer has room for large chunks that grow when they are compressed.",
         "core.encoding",
-        array((65_600,), (65_600,), sharding((32_800,), LITTLE, compressor), data_type="uint8"),
+        array((65_536,), (65_536,), sharding((32_768,), LITTLE, compressor), data_type="uint8"),
         values=None,
         steps=(Write(values="noise"),),
     )

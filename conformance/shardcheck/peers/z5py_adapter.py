@@ -18,7 +18,7 @@ class Z5(Library):
     def __init__(self) -> None:
         types = ["bool", "float16", "complex64", "complex128", "raw", "string"]
         lacks = [*(f"dtype:{name}" for name in types), "codec:vlen-utf8", "grid:rectilinear"]
-        self.identity = Identity("z5py", version("z5py"), Capabilities("1.0", ["write", "integer"], lacks))
+        self.identity = Identity("z5py", version("z5py"), Capabilities("1.0", ["write"], lacks))
 
     def open(self, location: str) -> Any:
         path = Path(location)

@@ -59,7 +59,7 @@ class ZarrsPipeline(ZarrPython):
         # What the strict pipeline documents as unsupported.
         lacks = ["dtype:raw", "dtype:string", "codec:vlen-utf8", "grid:rectilinear"]
         both = f"{version('zarrs')}+zarr.{version('zarr')}"
-        self.identity = Identity("zarrs-python", both, Capabilities("1.0", ["write", "integer"], lacks))
+        self.identity = Identity("zarrs-python", both, Capabilities("1.0", ["write"], lacks))
 
 
 def _indexed(array: Any, selection: Selection) -> tuple[Any, Any]:

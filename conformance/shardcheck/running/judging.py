@@ -29,19 +29,21 @@ class Trial:
     kept: Path | None = None
     is_spent: bool = False
     """The adapter has to be started afresh."""
+    may_be_late: bool = False
 
 
 def examine(case: Case, expectation: str, adapter: Adapter, workspace: Workspace) -> Trial:
     """Run a case. Raises LateError, before any verdict, if the last case's fault shows now."""
     adapter.begin()
+    may_be_late = False
     with workspace.bench(case.store) as bench:
         try:
             failure = _Judge(case, adapter, bench).verdict(expectation)
         except LateError:
             raise
         except AdapterError as error:
-            failure = Failure(error.reason, error.detail)
-        trial = Trial(failure, cost=bench.cost, store=bench.state)
+            failure, may_be_late = Failure(error.reason, error.detail), error.may_be_late
+        trial = Trial(failure, cost=bench.cost, store=bench.state, may_be_late=may_be_late)
         trial.kept = bench.folder if workspace.keep else None
         if failure:
             trial.failure = replace(failure, detail=bench.scrub(failure.detail))

@@ -14,10 +14,14 @@ from shardcheck.running.judging import Trial, examine
 from shardcheck.running.results import Failure
 
 
+_PATIENCE_SECONDS = 0.15
+
+
 @dataclass
 class _Worker:
     adapter: Adapter
     last: Trial | None = None
+    last_job: tuple[Case, str] | None = None
 
     def blame_last(self, error: LateError | None) -> None:
         """A second answer can come after its case was judged, and still belongs to that case."""
@@ -53,19 +57,21 @@ class Pool:
         """Run a case. The trial may still turn into a failure, until `close`."""
         with self._lock:
             worker = self._idle.pop() if self._idle else None
-        while True:
+        while True:  # A new adapter has no last case to blame, so this ends.
             worker = worker or self._start()
             try:
                 trial = examine(case, expectation, worker.adapter, self._workspace)
+                if trial.may_be_late and worker.last_job:
+                    self._retry_alone(*worker.last_job)
                 break
-            except LateError as error:  # A new adapter has no last case, so this ends.
+            except LateError as error:
                 worker.blame_last(error)
                 self._discard(worker.adapter)
                 worker = None
         if trial.is_spent:
             self._discard(worker.adapter)
         else:
-            self._idle.append(_Worker(worker.adapter, trial))
+            self._idle.append(_Worker(worker.adapter, trial, (case, expectation)))
         return trial
 
     def close(self) -> None:
@@ -88,6 +94,19 @@ class Pool:
             adapters, self._started = self._started, []
         for adapter in adapters:
             adapter.kill()
+
+    def _retry_alone(self, case: Case, expectation: str) -> None:
+        """Raise LateError if a case makes a new adapter misbehave just after it has answered."""
+        adapter = self._start().adapter
+        try:
+            if examine(case, expectation, adapter, self._workspace).is_spent:
+                self._discard(adapter)
+                return
+            adapter.begin(_PATIENCE_SECONDS)
+        except LateError:
+            self._discard(adapter)
+            raise
+        self._idle.append(_Worker(adapter))
 
     def _start(self) -> _Worker:
         return _Worker(self.subject.start(self._register))

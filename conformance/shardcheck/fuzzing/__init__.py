@@ -1,0 +1,1 @@
+"""Property-based search. Every example becomes an ordinary case, and meets the ordinary judge."""

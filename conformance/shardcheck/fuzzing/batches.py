@@ -1,0 +1,122 @@
+"""Batches: the unit of search that Hypothesis runs, and can run again to shrink a failure."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
+from hypothesis import strategies as st
+from hypothesis.errors import Flaky, Unsatisfiable
+from hypothesis.internal.conjecture import providers
+from hypothesis.stateful import run_state_machine_as_test
+
+from shardcheck.building.cases import Definition
+from shardcheck.fuzzing.examples import definitions
+from shardcheck.fuzzing.relay import Relay
+from shardcheck.fuzzing.trials import Sighting, Table, Tally
+from shardcheck.running.pools import Pool
+
+_SHRINK_EFFORT = 1200
+MOST_TIMEOUTS = 3
+
+
+class Halt(BaseException):
+    """Ends a run of Hypothesis, which would take an Exception for a failing example."""
+
+
+class _RepeatedError(Exception):
+    """The failure that is being shrunk has happened again."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some examples that follow from a seed alone, whatever the implementations do."""
+
+    seed: int
+    size: int
+    is_relay: bool
+
+    def search(self, players: Sequence[Pool], is_over: Callable[[], bool]) -> Tally:
+        """Try every example. No failure ends it, unless adapters keep hanging."""
+
+        def before_trial(tally: Tally) -> None:
+            if is_over() or tally.timeouts >= MOST_TIMEOUTS:
+                raise Halt
+
+        table = Table(players, before_trial=before_trial)
+        self._run(table, [Phase.generate])
+        return table.tally
+
+    def shrink(
+        self, players: Sequence[Pool], found: Sighting, is_wanted: Callable[[Sighting], bool], is_over: Callable[[], bool]
+    ) -> Sighting:
+        """The smallest example that Hypothesis reaches, within a fixed effort."""
+        best, limit = found, None
+
+        def notice(sighting: Sighting) -> None:
+            nonlocal best, limit
+            if is_wanted(sighting):
+                best, limit = sighting, limit or table.tally.effort + _SHRINK_EFFORT
+                raise _RepeatedError
+
+        def before_trial(tally: Tally) -> None:
+            if is_over() or (limit and tally.effort > limit):
+                raise Halt
+
+        table = Table(players, notice, before_trial)
+        if not found.is_second_hand:
+            table.only = frozenset({found.player})
+        with suppress(_RepeatedError, Flaky):
+            self._run(table, [Phase.generate, Phase.shrink])
+        return best
+
+    def _run(self, table: Table, phases: list[Phase]) -> None:
+        targets = [pool.identity.capabilities for pool in table.players[1:]]
+        options = settings(
+            max_examples=self.size,
+            stateful_step_count=6,
+            phases=phases,
+            database=None,
+            deadline=None,
+            derandomize=False,
+            report_multiple_bugs=False,
+            print_blob=False,
+            verbosity=Verbosity.quiet,
+            suppress_health_check=list(HealthCheck),
+        )
+
+        @seed(self.seed)
+        @options
+        @given(st.sampled_from(targets).flatmap(definitions))
+        def play(definition: Definition) -> None:
+            table.play(definition)
+
+        @seed(self.seed)
+        def relay() -> Relay:
+            return Relay(table, targets)
+
+        with suppress(Halt, Unsatisfiable):
+            if self.is_relay:
+                run_state_machine_as_test(relay, settings=options)  # type: ignore[arg-type]
+            else:
+                play()
+
+
+@contextmanager
+def repeatable() -> Iterator[None]:
+    """Keep Hypothesis from drawing constants out of whichever local modules have been imported.
+
+    That would make a seed's examples depend on import order, and on how shardcheck is installed.
+    There is no setting for it.
+    """
+    names = vars(providers)
+    if not {"_get_local_constants", "Constants", "CONSTANTS_CACHE"} <= set(names):
+        yield
+        return
+    original, names["_get_local_constants"] = names["_get_local_constants"], names["Constants"]
+    names["CONSTANTS_CACHE"].cache.clear()
+    try:
+        yield
+    finally:
+        names["_get_local_constants"] = original
+        names["CONSTANTS_CACHE"].cache.clear()

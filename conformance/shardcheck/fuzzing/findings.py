@@ -1,0 +1,31 @@
+"""Saving findings as ordinary cases."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from shardcheck.building.cases import build_with_twins
+from shardcheck.cases.folders import digest, to_files
+from shardcheck.cases.saving import save_cases
+from shardcheck.files import write_text
+from shardcheck.fuzzing.campaign import Campaign
+from shardcheck.fuzzing.trials import Sighting
+from shardcheck.peers.scripts import SCRIPTED, standalone_script
+
+
+def save_finding(campaign: Campaign, finding: Sighting, root: Path) -> str:
+    """Write the case, its twins and, for a Python library, a script. Returns the case's id."""
+    name = re.sub("[^a-z0-9]+", "-", campaign.identities[finding.player].name.lower()).strip("-")
+    # Named by content: finding it again replaces it with itself, and nothing else is overwritten.
+    case_id = f"fuzz/{name[:30] or 'adapter'}-{finding.failure.reason}-{digest(to_files(finding.case))[:8]}"
+    *twins, rebuilt = build_with_twins(replace(finding.definition, id=case_id))
+    versions = {
+        version: replace(verdict, twin=rebuilt.versions[version].twin)
+        for version, verdict in finding.case.versions.items()
+    }
+    case = replace(finding.case, id=case_id, versions=versions)
+    save_cases([*twins, case], root, replace=True)
+    if (peer := campaign.subjects[finding.player].peer) in SCRIPTED:
+        spec = campaign.identities[finding.player].capabilities.spec
+        write_text(root / case_id / "reproduce.py", standalone_script(case, peer, spec, finding.failure.detail))
+    return case_id

@@ -1,0 +1,231 @@
+"""Wrong codecs that accept invalid metadata, or refuse valid metadata."""
+
+import contextlib
+
+import shardref
+from shardcheck.building.documents import CRC, LITTLE
+from shardcheck.building.levels import levels, name_of
+from wrong_codecs.plain import KNOWN, Plain, need
+
+_MEMBERS = (
+    *("zarr_format", "node_type", "shape", "data_type", "chunk_grid", "chunk_key_encoding"),
+    *("fill_value", "codecs", "attributes", "storage_transformers", "dimension_names"),
+)
+
+
+def _outermost(document):
+    return next(c for c in document["codecs"] if name_of(c) == "sharding_indexed")["configuration"]
+
+
+class ChecksNothing(Plain):
+    """Trusts metadata until something breaks."""
+
+    kind = "invalid configuration accepted"
+
+    def check(self, document):
+        pass
+
+
+class NeverChecksDivision(Plain):
+    """Declares 1.0, and reads clipped chunks."""
+
+    kind = "invalid configuration accepted"
+    spec = "1.0"
+
+    def check(self, document):
+        shardref.parse_metadata(document)
+
+
+class ChecksOutermostDivision(Plain):
+    """Does not look inside a nested codec."""
+
+    kind = "invalid configuration accepted"
+    spec = "1.0"
+
+    def check(self, document):
+        shardref.parse_metadata(document)
+        level = next(levels(document))
+        need(level.divides(level.lengths), "does not divide")
+
+
+class ChecksDivisionBeforeTranspose(Plain):
+    """Checks the shape that enters the chain."""
+
+    kind = "invalid configuration accepted"
+    spec = "1.0"
+
+    def check(self, document):
+        shardref.parse_metadata(document)
+        need(all(level.divides(level.untransposed) for level in levels(document)), "does not divide")
+
+
+class ChecksDivisionLazily(Plain):
+    """Checks only when it decodes an index."""
+
+    kind = "invalid configuration accepted"
+    spec = "1.0"
+
+    def check(self, document):
+        shardref.parse_metadata(document)
+
+    def load_index(self, blob, configuration, counts):
+        super().check(self.document)
+        return super().load_index(blob, configuration, counts)
+
+
+class UnknownMembersIgnored(Plain):
+    """Picks out the members that it knows."""
+
+    kind = "invalid configuration accepted"
+
+    def repair(self, document):
+        return {name: value for name, value in document.items() if name in _MEMBERS}
+
+
+class UnknownCodecsIgnored(Plain):
+    """Drops inner codecs that it does not know."""
+
+    kind = "invalid configuration accepted"
+
+    def repair(self, document):
+        codecs = _outermost(document)["codecs"]
+        codecs[:] = [codec for codec in codecs if name_of(codec) in KNOWN]
+        return document
+
+
+class StorageTransformersIgnored(Plain):
+    """Never looks at them."""
+
+    kind = "invalid configuration accepted"
+
+    def repair(self, document):
+        return {**document, "storage_transformers": []}
+
+
+class DefaultIndexCodecs(Plain):
+    """Supplies the recommended index codecs when there are none."""
+
+    kind = "invalid configuration accepted"
+
+    def repair(self, document):
+        _outermost(document).setdefault("index_codecs", [LITTLE, CRC])
+        return document
+
+
+class AnyOtherLocationIsEnd(Plain):
+    """Compares index_location with "start" alone."""
+
+    kind = "invalid configuration accepted"
+
+    def repair(self, document):
+        if _outermost(document).get("index_location") != "start":
+            _outermost(document)["index_location"] = "end"
+        return document
+
+
+class CompressedIndexAccepted(Plain):
+    """Does not check that index codecs have a fixed size."""
+
+    kind = "invalid configuration accepted"
+
+    def check(self, document):
+        try:
+            super().check(document)
+        except shardref.InvalidMetadataError as error:
+            need(error.clause == "sharding.index-fixed-size", error)
+
+
+class ChecksAtFirstShard(Plain):
+    """Checks nothing until it meets a stored shard."""
+
+    kind = "invalid configuration accepted"
+
+    def check(self, document):
+        with contextlib.suppress(shardref.ShardrefError):
+            super().check(document)
+
+    def load_index(self, blob, configuration, counts):
+        super().check(self.document)
+        return super().load_index(blob, configuration, counts)
+
+
+class RefusesNesting(Plain):
+    """Allows one level."""
+
+    kind = "valid configuration refused"
+
+    def check(self, document):
+        super().check(document)
+        need(len(list(levels(document))) == 1, "nested")
+
+
+class RefusesThreeLevels(Plain):
+    """Allows two levels."""
+
+    kind = "valid configuration refused"
+
+    def check(self, document):
+        super().check(document)
+        need(len(list(levels(document))) <= 2, "nested too deeply")
+
+
+class RefusesCodecsAround(Plain):
+    """Wants sharding to be the only codec."""
+
+    kind = "valid configuration refused"
+
+    def check(self, document):
+        super().check(document)
+        need(len(document["codecs"]) == 1, "other codecs")
+
+
+class RefusesOversizedShards(Plain):
+    """Wants a shard to fit in its array."""
+
+    kind = "valid configuration refused"
+
+    def shard_shape(self, shape, origin):
+        need(all(n <= end for n, end in zip(shape, self.document["shape"], strict=True)), "too large")
+        return shape
+
+
+class RefusesOversizedChunks(Plain):
+    """Declares the draft, and wants a chunk to fit in its shard."""
+
+    kind = "valid configuration refused"
+
+    def counts(self, shape, inner):
+        need(all(chunk <= length for length, chunk in zip(shape, inner, strict=True)), "too large")
+        return super().counts(shape, inner)
+
+
+class RefusesAllEmptyIndex(Plain):
+    """Takes a shard with no chunk for damage."""
+
+    kind = "valid configuration refused"
+
+    def load_index(self, blob, configuration, counts):
+        index, bounds = super().load_index(blob, configuration, counts)
+        need(bounds[0] < bounds[1], "no data section")
+        return index, bounds
+
+
+class RefusesUnusedBytes(Plain):
+    """Wants the lengths to add up to the file."""
+
+    kind = "valid configuration refused"
+
+    def load_index(self, blob, configuration, counts):
+        index, bounds = super().load_index(blob, configuration, counts)
+        need(sum(n for n in index[:, 1].tolist() if n < 2**63) >= bounds[1] - bounds[0], "unused bytes")
+        return index, bounds
+
+
+class EndianRequired(Plain):
+    """Wants a byte order for single bytes too."""
+
+    kind = "valid configuration refused"
+
+    def stored_type(self, dtype, configuration):
+        need("endian" in configuration, "no endian")
+        return super().stored_type(dtype, configuration)
