@@ -3,6 +3,7 @@
 import codecs
 import json
 import secrets
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,10 @@ def check_format(content: Any, newest: int, path: Path) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Replace a file in one step."""
+    """Replace a file in one step. The name - stands for standard output."""
+    if str(path) == "-":
+        sys.stdout.write(text)
+        return
     data = text.encode(errors="backslashreplace")
     try:
         if path.exists() and not path.is_file():  # Such as /dev/stdout.

@@ -1,11 +1,11 @@
 """Hypothesis strategies for sharded arrays, for any project's tests. This module is public.
 
-    from hypothesis import given
-    from shardcheck import strategies
+from hypothesis import given
+from shardcheck import strategies
 
-    @given(strategies.stored_arrays(strategies.Capabilities(spec="1.0")))
-    def test_read(example):
-        assert my_reader(example.files).tobytes() == example.values.tobytes()
+@given(strategies.stored_arrays(strategies.Capabilities(spec="1.0")))
+def test_read(example):
+    assert my_reader(example.files).tobytes() == example.values.tobytes()
 """
 
 import os

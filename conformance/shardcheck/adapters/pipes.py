@@ -26,7 +26,9 @@ class Child:
 
     def __init__(self, argv: Sequence[str]) -> None:
         self._mark = secrets.token_hex(8)
-        direct = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), _LOOPBACK]))
+        direct = ",".join(
+            filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), _LOOPBACK])
+        )
         self._process = subprocess.Popen(
             argv,
             stdin=subprocess.PIPE,

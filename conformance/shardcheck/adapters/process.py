@@ -36,7 +36,9 @@ class ProcessAdapter:
         try:
             on_start(self)
             hello = {"op": "hello", "protocol": PROTOCOL}
-            self.identity = parse_hello(self._exchange(hello, timeouts.startup, "--startup-timeout"))
+            self.identity = parse_hello(
+                self._exchange(hello, timeouts.startup, "--startup-timeout")
+            )
         except BaseException as error:
             self.kill()
             if not isinstance(error, AdapterError):
@@ -112,5 +114,7 @@ def _parse_line(line: bytes, may_be_late: bool) -> dict[str, Any]:
     if not isinstance(reply, dict):
         shown = line.decode(errors="replace").strip()[:200]
         advice = "send logging to standard error, and each reply as UTF-8 on one line"
-        raise AdapterError("protocol", f"the reply is not a JSON object: {shown!r}; {advice}", may_be_late)
+        raise AdapterError(
+            "protocol", f"the reply is not a JSON object: {shown!r}; {advice}", may_be_late
+        )
     return reply

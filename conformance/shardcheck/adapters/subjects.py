@@ -58,7 +58,9 @@ def of_peer(name: str, timeouts: Timeouts, python: str | None = None) -> Subject
         if python:
             raise ShardcheckError("zarrita runs on Node, so --python does not apply to it")
         if not (node_folder() / "node_modules" / "zarrita").is_dir() or not shutil.which("node"):
-            raise ShardcheckError("zarrita is not installed. With Node, run: shardcheck install zarrita")
+            raise ShardcheckError(
+                "zarrita is not installed. With Node, run: shardcheck install zarrita"
+            )
         argv = ["node", str(_LAUNCHER.parent / "zarrita" / "adapter.mjs"), str(node_folder())]
     known = read_known_failures(known_failures_of(name), is_built_in=True)
     arguments = (name, "--python", python) if python else (name,)
@@ -66,7 +68,10 @@ def of_peer(name: str, timeouts: Timeouts, python: str | None = None) -> Subject
 
 
 def choose(
-    names: Sequence[str], commands: Sequence[str | Sequence[str]], python: str | None, timeouts: Timeouts
+    names: Sequence[str],
+    commands: Sequence[str | Sequence[str]],
+    python: str | None,
+    timeouts: Timeouts,
 ) -> list[Subject]:
     """The subjects of a command line."""
     if python and not names:

@@ -37,7 +37,9 @@ class Place:
     def grid(self) -> Grid | None:
         """Its inner chunks, if it is a shard."""
         codec = self.chain.array_to_bytes
-        return codec.inner_grid(tuple(map(len, self.spans))) if isinstance(codec, Sharding) else None
+        return (
+            codec.inner_grid(tuple(map(len, self.spans))) if isinstance(codec, Sharding) else None
+        )
 
     def inner(self, *path: Position) -> "Place":
         """The inner chunk at one position for each level below this one."""
@@ -58,7 +60,9 @@ class Place:
         """The inner chunk, at each level, that holds an element."""
         if (grid := self.grid) is None:
             return []
-        inside = (element[axis] - span.start for axis, span in zip(self.axes, self.spans, strict=True))
+        inside = (
+            element[axis] - span.start for axis, span in zip(self.axes, self.spans, strict=True)
+        )
         position = tuple(map(Axis.locate, grid.axes, inside))
         return [position, *self.inner(position).path_to(element)]
 

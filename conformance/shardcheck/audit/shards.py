@@ -74,7 +74,9 @@ def audit_shard(
         raise error.under(key) from None
 
 
-def _map_shard(extent: Extent, chain: Chain, chunk: Representation, decode: bool) -> ShardMap | None:
+def _map_shard(
+    extent: Extent, chain: Chain, chunk: Representation, decode: bool
+) -> ShardMap | None:
     sharding, shard = chain.array_to_bytes, chain.received(chunk)
     assert isinstance(sharding, Sharding)
     found = ShardMap(sharding, shard.shape, extent.size or 0, is_wrapped=not open_shard(chain))

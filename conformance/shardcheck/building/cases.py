@@ -43,7 +43,9 @@ def build_with_twins(definition: Definition) -> list[Case]:
     like = replace(definition, clauses=("sharding.entry",), expectation="values", twin=None)
     if f"{case.id}-twin" in case.twins:
         purpose = f"The valid twin of {case.id}: the same, without its fault."
-        twins += build_with_twins(replace(like, id=f"{case.id}-twin", purpose=purpose, recipe=sound))
+        twins += build_with_twins(
+            replace(like, id=f"{case.id}-twin", purpose=purpose, recipe=sound)
+        )
     if f"{case.id}-dividing" in case.twins:
         purpose = f"The twin of {case.id} that 1.0 allows: the same, with inner shapes that divide."
         recipe = replace(sound, document=dividing(sound.document), edit=None)

@@ -26,7 +26,10 @@ def least_cost(files: StoreFiles, metadata: Metadata, selection: Selection) -> C
     store = CaseStore(files)
     for position, needed in paths.items():
         key = metadata.key_encoding.encode(position)
-        shard, part = audit_shard(store, key, metadata, position, decode=False), store.get(key, 0, 0)
+        shard, part = (
+            audit_shard(store, key, metadata, position, decode=False),
+            store.get(key, 0, 0),
+        )
         if shard is None or part is None or shard.is_wrapped:
             sizes.append(part.size if part else 0)
         else:

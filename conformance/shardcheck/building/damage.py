@@ -148,9 +148,15 @@ def _chunk(
 _COMPRESSORS = (Gzip, Zstd, Blosc)
 _SECTION, _MARKER, _CRC = "sharding.data-section", "sharding.empty-marker", "crc32c.checksum"
 DAMAGES = {
-    "bad-index-checksum": Damage("one bit of the index's checksum is wrong", _CRC, _bad_index_checksum),
-    "zlib-index-checksum": Damage("the index's checksum is CRC-32, not CRC-32C", _CRC, _zlib_checksum),
-    "changed-entry": Damage("an entry changed after the checksum was taken", _CRC, _stale_index_checksum),
+    "bad-index-checksum": Damage(
+        "one bit of the index's checksum is wrong", _CRC, _bad_index_checksum
+    ),
+    "zlib-index-checksum": Damage(
+        "the index's checksum is CRC-32, not CRC-32C", _CRC, _zlib_checksum
+    ),
+    "changed-entry": Damage(
+        "an entry changed after the checksum was taken", _CRC, _stale_index_checksum
+    ),
     "zero-bytes": Damage("the shard has no bytes at all", "sharding.index-size", lambda _: b""),
     "shorter-than-index": Damage(
         "the shard is one byte shorter than an index",
@@ -158,32 +164,50 @@ DAMAGES = {
         lambda shard: shard.data[: len(shard.sections[0]) - 1],
     ),
     "cut-short": Damage("the shard has lost its last byte", "sharding.index-placement", _cut_short),
-    "no-index": Damage("the shard was closed without its index", "sharding.index-placement", _no_index),
+    "no-index": Damage(
+        "the shard was closed without its index", "sharding.index-placement", _no_index
+    ),
     "trailing-bytes": Damage("bytes follow the index", "sharding.index-placement", _trailing_bytes),
     "offset-past-end": Damage(
-        "an entry starts past the shard's end", _SECTION, _entry(lambda o, n, s: (len(s.data) + 8, n))
+        "an entry starts past the shard's end",
+        _SECTION,
+        _entry(lambda o, n, s: (len(s.data) + 8, n)),
     ),
     "nbytes-past-end": Damage(
-        "an entry runs past the shard's end", _SECTION, _entry(lambda o, n, s: (o, len(s.data) - o + 2))
+        "an entry runs past the shard's end",
+        _SECTION,
+        _entry(lambda o, n, s: (o, len(s.data) - o + 2)),
     ),
     "offset-plus-2-to-32": Damage(
-        "an offset is right only in its low 32 bits", _SECTION, _entry(lambda o, n, _: (o + 2**32, n))
+        "an offset is right only in its low 32 bits",
+        _SECTION,
+        _entry(lambda o, n, _: (o + 2**32, n)),
     ),
-    "huge-nbytes": Damage("an entry claims 2^40 bytes", _SECTION, _entry(lambda o, n, _: (o, 2**40))),
+    "huge-nbytes": Damage(
+        "an entry claims 2^40 bytes", _SECTION, _entry(lambda o, n, _: (o, 2**40))
+    ),
     "overflowing-entry": Damage(
-        "an entry's end wraps around in 64 bits", _SECTION, _entry(lambda o, n, _: (EMPTY - 1, max(n, 2)))
+        "an entry's end wraps around in 64 bits",
+        _SECTION,
+        _entry(lambda o, n, _: (EMPTY - 1, max(n, 2))),
     ),
     "empty-offset-only": Damage(
-        "only the offset of an entry is the empty marker", _MARKER, _entry(lambda o, n, _: (EMPTY, n))
+        "only the offset of an entry is the empty marker",
+        _MARKER,
+        _entry(lambda o, n, _: (EMPTY, n)),
     ),
     "empty-nbytes-only": Damage(
-        "only the length of an entry is the empty marker", _MARKER, _entry(lambda o, n, _: (o, EMPTY))
+        "only the length of an entry is the empty marker",
+        _MARKER,
+        _entry(lambda o, n, _: (o, EMPTY)),
     ),
     "zeroed-entry": Damage("an entry is two zeros", _MARKER, _entry(lambda o, n, _: (0, 0))),
     "entry-in-index": Damage("an entry reaches into the index", _SECTION, _entry(_into_index)),
     "short-chunk": Damage("a chunk decodes to too few elements", "core.decoding", _resized(-1)),
     "long-chunk": Damage("a chunk decodes to too many elements", "core.decoding", _resized(+1)),
-    "padded-chunk": Damage("chunks at the shard's edge are padded, not clipped", "sharding.clipping", _padded),
+    "padded-chunk": Damage(
+        "chunks at the shard's edge are padded, not clipped", "sharding.clipping", _padded
+    ),
     "bad-chunk-checksum": Damage(
         "one bit of a chunk's checksum is wrong",
         _CRC,

@@ -37,7 +37,9 @@ def levels(document: Json) -> Iterator[Level]:
     """Outermost first. An edit to one level's chunk_shape is seen by those below it."""
     grid = document["chunk_grid"]["configuration"]
     lengths = [
-        {run[0] if isinstance(run, list) else run for run in cut} if isinstance(cut, list) else {cut}
+        {run[0] if isinstance(run, list) else run for run in cut}
+        if isinstance(cut, list)
+        else {cut}
         for cut in grid.get("chunk_shapes", grid.get("chunk_shape"))
     ]
     codecs = document["codecs"]
@@ -70,5 +72,7 @@ def dividing(document: Json) -> Json:
         shape = level.configuration["chunk_shape"]
         for axis, lengths in enumerate(level.lengths):
             common = math.gcd(*map(int, lengths | level.untransposed[axis]))
-            shape[axis] = next(n for n in range(int(min(shape[axis], common or 1)), 0, -1) if not common % n)
+            shape[axis] = next(
+                n for n in range(int(min(shape[axis], common or 1)), 0, -1) if not common % n
+            )
     return document

@@ -27,7 +27,9 @@ def miswritten(name: str, path: str, value: Json) -> Fault:
         *parents, last = path.split(".")
         for step in parents:
             if isinstance(holder, list):
-                holder = holder[int(step) if step.isdigit() else [*map(name_of, holder)].index(step)]
+                holder = holder[
+                    int(step) if step.isdigit() else [*map(name_of, holder)].index(step)
+                ]
             else:
                 holder = holder[step]
         if value is GONE:

@@ -46,7 +46,9 @@ class Model:
             like = self.array.with_shape(self.values.shape)
             new = PATTERNS[step.values](like, self.generation)[index]
         else:
-            new = np.broadcast_to(step.values, shape_of(selection)).reshape(self.values[index].shape)
+            new = np.broadcast_to(step.values, shape_of(selection)).reshape(
+                self.values[index].shape
+            )
         self.values[index] = new
         after = Block(self.window, to_bytes(self.values))
         return Request("write", Block(selection, to_bytes(new)), after)

@@ -57,7 +57,9 @@ def noise(like: Representation, generation: int) -> Values:
     """Bits that do not compress."""
     data = hashlib.shake_128(b"noise %d" % generation).digest(like.nbytes)
     if is_text(like.data_type):
-        texts = [data[start : start + 8].hex()[: data[start] % 17] for start in range(0, len(data), 8)]
+        texts = [
+            data[start : start + 8].hex()[: data[start] % 17] for start in range(0, len(data), 8)
+        ]
         return np.array(texts, like.data_type).reshape(like.shape)
     if like.data_type.kind == "b":
         return np.asarray(np.frombuffer(data, np.uint8) >= 128).reshape(like.shape)
@@ -66,7 +68,11 @@ def noise(like: Representation, generation: int) -> Values:
 
 def zeros(like: Representation, generation: int) -> Values:
     """Zero, or the empty string: what a careless writer takes for the fill value."""
-    return np.full(like.shape, "", object) if is_text(like.data_type) else np.zeros(like.shape, like.data_type)
+    return (
+        np.full(like.shape, "", object)
+        if is_text(like.data_type)
+        else np.zeros(like.shape, like.data_type)
+    )
 
 
 def fill(like: Representation, generation: int) -> Values:
@@ -104,7 +110,9 @@ def extremes(like: Representation, generation: int) -> Values:
         special = np.array([low, high, 0, high - 1, low + 1, high // 2 + 1, 1], data_type)
     else:
         return noise(like, generation)
-    return special[(np.arange(math.prod(like.shape)) + generation) % len(special)].reshape(like.shape)
+    return special[(np.arange(math.prod(like.shape)) + generation) % len(special)].reshape(
+        like.shape
+    )
 
 
 def _from_bits(data: bytes, data_type: DataType) -> Values:

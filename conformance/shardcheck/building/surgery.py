@@ -38,7 +38,9 @@ class Shard:
 
     def encode_index(self, index: Index) -> bytes:
         """Any index, with a right checksum."""
-        return bytes(self.sharding.index_codecs.encode(index, index_representation(index.shape[:-1])))
+        return bytes(
+            self.sharding.index_codecs.encode(index, index_representation(index.shape[:-1]))
+        )
 
     def with_index(self, index: Index) -> bytes:
         """The shard with another index."""
@@ -90,7 +92,9 @@ def _change(
         data = change(shard)
     else:
         chunks, victim = shard.chunks(), shard.victim()
-        inner = _change(chunks[victim], shard.sharding.codecs, shard.inner(victim), change, depth - 1)
+        inner = _change(
+            chunks[victim], shard.sharding.codecs, shard.inner(victim), change, depth - 1
+        )
         data = shard.with_chunks({**chunks, victim: inner})
     for codec in chain.bytes_to_bytes:
         data = codec.encode(data)

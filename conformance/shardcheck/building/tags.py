@@ -50,7 +50,9 @@ def document_tags(document: Json) -> set[str]:
         "codec-after": found[0].after,
         "codec-after-nested": any(level.after for level in found[1:]),
         "index-start": any(level.configuration.get("index_location") == "start" for level in found),
-        "index-location-omitted": any("index_location" not in level.configuration for level in found),
+        "index-location-omitted": any(
+            "index_location" not in level.configuration for level in found
+        ),
         "index-no-checksum": 0 in checksums,
         "index-two-checksums": max(checksums) > 1,
         "index-big-endian": '"big"' in json.dumps(indexes),
@@ -70,7 +72,9 @@ def document_tags(document: Json) -> set[str]:
         "fill:negative-zero": is_float and re.search(r"-0(\.0)?(?![.0-9])", fill),
         "fill:over-53-bits": "int" in data_type and abs(document["fill_value"]) > 2**53,
     }
-    return {tag for tag, holds in facts.items() if holds} | codec_tags(json.dumps(document["codecs"]))
+    return {tag for tag, holds in facts.items() if holds} | codec_tags(
+        json.dumps(document["codecs"])
+    )
 
 
 def _nans_in(fill: str) -> Iterator[tuple[int, int, int]]:
@@ -96,7 +100,9 @@ def layout_tags(layout: Layout | None) -> set[str]:
     return {tag for tag, holds in facts.items() if holds} | layout_tags(layout.inner)
 
 
-def request_tags(requests: Sequence[Request], shape: tuple[int, ...], is_stored: bool) -> Iterator[str]:
+def request_tags(
+    requests: Sequence[Request], shape: tuple[int, ...], is_stored: bool
+) -> Iterator[str]:
     """What is asked for."""
     for request in requests:
         selection = request.block.selection

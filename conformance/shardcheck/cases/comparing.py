@@ -22,15 +22,23 @@ def differences(old: Case, new: Case, corpus: Mapping[str, Case]) -> list[str]:
     for version in {**old.versions, **new.versions}:
         before, after = old.versions.get(version), new.versions.get(version)
         if before and after and before.valid != after.valid:
-            found.append(f"validity changed: now {'valid' if after.valid else 'invalid'} under {version}")
+            found.append(
+                f"validity changed: now {'valid' if after.valid else 'invalid'} under {version}"
+            )
         elif before != after:
             found.append(f"expectation {'changed' if before else 'added'} for {version}")
-    if [(r.op, r.block, r.after) for r in old.requests] != [(r.op, r.block, r.after) for r in new.requests]:
+    if [(r.op, r.block, r.after) for r in old.requests] != [
+        (r.op, r.block, r.after) for r in new.requests
+    ]:
         found.append("values changed")
-    if keys := [key for key in sorted({*old.store, *new.store}) if not _is_same(key, old, new, corpus)]:
+    if keys := [
+        key for key in sorted({*old.store, *new.store}) if not _is_same(key, old, new, corpus)
+    ]:
         kept = "" if "values changed" in found else ", for the same values"
         found.append(f"bytes changed in {', '.join(keys)}{kept}")
-    elif old.store == new.store and [r.http for r in old.requests] != [r.http for r in new.requests]:
+    elif old.store == new.store and [r.http for r in old.requests] != [
+        r.http for r in new.requests
+    ]:
         found.append("least cost changed")
     if replace(old, versions=new.versions, requests=new.requests, store=new.store) != new:
         found.append("description changed")
@@ -44,7 +52,9 @@ def _is_same(key: str, old: Case, new: Case, corpus: Mapping[str, Case]) -> bool
     if not (isinstance(before, bytes) and isinstance(after, bytes) and _COMPRESSED & set(new.tags)):
         return False
     try:  # Invalid metadata lies over the shards of its twin.
-        metadata = parse_metadata((corpus[new.twins[0]] if "invalid-metadata" in new.tags else new).document)
+        metadata = parse_metadata(
+            (corpus[new.twins[0]] if "invalid-metadata" in new.tags else new).document
+        )
         if (position := shard_at(metadata, key)) is None:
             return False
         chain, shard = metadata.codecs, metadata.chunk(position)

@@ -23,7 +23,9 @@ _LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 def built_in_folder() -> Path:
     """The corpus inside the installed package, or else that of the checkout."""
     package = Path(__file__).resolve().parent.parent
-    return package / "fixtures" if (package / "fixtures").is_dir() else package.parents[1] / "fixtures"
+    return (
+        package / "fixtures" if (package / "fixtures").is_dir() else package.parents[1] / "fixtures"
+    )
 
 
 def load_cases(folder: str | os.PathLike[str] | None = None) -> list[Case]:

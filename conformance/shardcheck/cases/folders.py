@@ -51,7 +51,9 @@ def to_files(case: Case) -> dict[str, bytes]:
         if isinstance(value, bytes):
             files[f"{STORE_FOLDER}/{key}"] = value
         else:
-            runs = [{"offset": r.offset, "hex": r.data.hex(), "repeat": r.repeat} for r in value.runs]
+            runs = [
+                {"offset": r.offset, "hex": r.data.hex(), "repeat": r.repeat} for r in value.runs
+            ]
             description.setdefault("sparse", {})[key] = {"size": value.size, "runs": runs}
     return {CASE_FILE: (format_json(description) + "\n").encode(), **files}
 
@@ -71,7 +73,9 @@ def from_files(description: Any, files: Mapping[str, bytes]) -> Case:
     store: dict[str, bytes | SparseFile] = {"zarr.json": files[prefix + "zarr.json"]}
     store |= {name[len(prefix) :]: data for name, data in files.items() if name.startswith(prefix)}
     for key, entry in description.get("sparse", {}).items():
-        runs = (Run(run["offset"], bytes.fromhex(run["hex"]), run["repeat"]) for run in entry["runs"])
+        runs = (
+            Run(run["offset"], bytes.fromhex(run["hex"]), run["repeat"]) for run in entry["runs"]
+        )
         store[key] = SparseFile(entry["size"], tuple(runs))
     return Case(
         id=description["id"],

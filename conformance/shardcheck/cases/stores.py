@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from shardcheck.cases.model import SparseFile, StoreFiles
+from shardcheck.cases.model import StoreFiles
 from shardref import Part
 
 

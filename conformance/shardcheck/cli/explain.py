@@ -10,16 +10,22 @@ from shardcheck.cases.model import Case
 from shardcheck.cli import options
 from shardcheck.errors import unknown
 from shardcheck.peers.scripts import SCRIPTED, standalone_script
-from shardref.core.versions import RELEASED
 from shardcheck.protocol.selections import describe
 from shardcheck.reports.text import printable
 from shardcheck.spec.ledger import Clause, cite, clauses
+from shardref.core.versions import RELEASED
 
 
 @click.command("explain")
 @click.argument("name", metavar="CASE_OR_CLAUSE")
-@click.option("--corpus", type=options.PATH, metavar="DIR", help="Other cases than the built-in ones.")
-@click.option("--script", type=click.Choice(list(SCRIPTED)), help="Print the case as a script that needs this library alone.")
+@click.option(
+    "--corpus", type=options.PATH, metavar="DIR", help="Other cases than the built-in ones."
+)
+@click.option(
+    "--script",
+    type=click.Choice(list(SCRIPTED)),
+    help="Print the case as a script that needs this library alone.",
+)
 def command(name: str, corpus: Path | None, script: str | None) -> None:
     """Describe a case, such as index/at-start, or a clause, such as sharding.entry."""
     cases = {case.id: case for case in load_cases(corpus)}
@@ -29,7 +35,9 @@ def command(name: str, corpus: Path | None, script: str | None) -> None:
     if name in cases:
         lines = _case(cases[name])
     elif name in clauses():
-        lines = _clause(clauses()[name], [case.id for case in cases.values() if name in case.clauses])
+        lines = _clause(
+            clauses()[name], [case.id for case in cases.values() if name in case.clauses]
+        )
     else:
         raise unknown("case or clause", name, [*cases, *clauses()])
     click.echo(printable("\n".join(lines)))

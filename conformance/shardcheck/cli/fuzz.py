@@ -27,10 +27,29 @@ _REACH = (
 @click.command("fuzz", cls=options.WithArgv)
 @options.subject_options
 @options.known_options
-@click.option("--seed", type=click.IntRange(0), metavar="N", help="Repeats a run. By default it is random.")
-@click.option("--examples", type=click.IntRange(1), metavar="N", help=f"How many; {DEFAULT_EXAMPLES} unless --time is given.")
-@click.option("--time", "seconds", type=options.SECONDS, metavar="SECONDS", help="Stop searching after this long.")
-@click.option("--out", type=options.PATH, default="findings", metavar="DIR", help="Where failures are saved; findings by default.")
+@click.option(
+    "--seed", type=click.IntRange(0), metavar="N", help="Repeats a run. By default it is random."
+)
+@click.option(
+    "--examples",
+    type=click.IntRange(1),
+    metavar="N",
+    help=f"How many; {DEFAULT_EXAMPLES} unless --time is given.",
+)
+@click.option(
+    "--time",
+    "seconds",
+    type=options.SECONDS,
+    metavar="SECONDS",
+    help="Stop searching after this long.",
+)
+@click.option(
+    "--out",
+    type=options.PATH,
+    default="findings",
+    metavar="DIR",
+    help="Where failures are saved; findings by default.",
+)
 @options.jobs_option
 def command(
     subjects: list[Subject],
@@ -46,7 +65,9 @@ def command(
     if out.suffix.lower() == ".zip" or (out.exists() and not out.is_dir()):
         raise click.BadParameter(f"{out} is not a folder", param_hint="--out")
     seed = secrets.randbelow(10**6) if seed is None else seed
-    plan = Plan(seed, examples or (None if seconds else DEFAULT_EXAMPLES), seconds, jobs, workdir=workdir)
+    plan = Plan(
+        seed, examples or (None if seconds else DEFAULT_EXAMPLES), seconds, jobs, workdir=workdir
+    )
     click.echo(f"Seed {seed}")
     with progress_bar() as progress:
         campaign = fuzz(subjects, plan, progress)
@@ -60,24 +81,36 @@ def command(
 
 def _reach(campaign: Campaign) -> Iterator[str]:
     tally = campaign.tally
-    labels = ["the reference", *(one_line(f"{one.name} {one.version}") for one in campaign.identities[1:])]
+    labels = [
+        "the reference",
+        *(one_line(f"{one.name} {one.version}") for one in campaign.identities[1:]),
+    ]
     yield f"Tried {counted(tally.examples, 'example')}, and {counted(tally.relays, 'array')} updated in turns."
     yield "Reached: " + ", ".join(f"{tally.tags[tag]} {tag}" for tag in _REACH)
     for writer, label in enumerate(labels):
-        readers = [f"{name} {count}" for reader, name in enumerate(labels) if (count := tally.pairs[writer, reader])]
+        readers = [
+            f"{name} {count}"
+            for reader, name in enumerate(labels)
+            if (count := tally.pairs[writer, reader])
+        ]
         if readers:
             yield f"Stores that {label} wrote, as met by: {', '.join(readers)}"
     for (player, reason), count in sorted(tally.known.items()):
         yield f"Known, {labels[player]}, {counted(count, 'time')}: {reason}"
     for identity in campaign.identities:
-        yield from (f"Notice: {one_line(identity.name)}: {warning}" for warning in identity.warnings())
+        yield from (
+            f"Notice: {one_line(identity.name)}: {warning}" for warning in identity.warnings()
+        )
     if campaign.stopped:
         yield f"Stopped early: {campaign.stopped}"
 
 
 def _findings(campaign: Campaign, out: Path) -> Iterator[str]:
     for finding in campaign.findings:
-        case_id, identity = save_finding(campaign, finding, out), campaign.identities[finding.player]
+        case_id, identity = (
+            save_finding(campaign, finding, out),
+            campaign.identities[finding.player],
+        )
         names = campaign.subjects[finding.player].arguments or ("reference",)
         size = counted(math.prod(finding.definition.recipe.document["shape"]), "element")
         yield f"\n{one_line(identity.name)} ({finding.level}): {finding.failure.reason}, in an array of {size}"

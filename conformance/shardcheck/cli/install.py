@@ -25,7 +25,10 @@ def command(name: str) -> None:
     if name == "zarrita":
         if not (npm := shutil.which("npm")):
             raise ShardcheckError("zarrita needs Node.js 20 or later, with npm on the PATH")
-        folder, argv = peers.node_folder(), [npm, "ci", "--ignore-scripts", "--no-audit", "--no-fund"]
+        folder, argv = (
+            peers.node_folder(),
+            [npm, "ci", "--ignore-scripts", "--no-audit", "--no-fund"],
+        )
         folder.mkdir(parents=True, exist_ok=True)
         for file in ("package.json", "package-lock.json", "libraries.mjs"):
             shutil.copyfile(Path(peers.__file__).with_name("zarrita") / file, folder / file)

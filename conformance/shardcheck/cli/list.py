@@ -13,9 +13,13 @@ from shardcheck.spec.ledger import clauses
 
 
 @click.command("list")
-@click.argument("what", type=click.Choice(["cases", "families", "tags", "clauses"]), default="cases")
+@click.argument(
+    "what", type=click.Choice(["cases", "families", "tags", "clauses"]), default="cases"
+)
 @options.filter_options
-@click.option("--corpus", type=options.PATH, metavar="DIR", help="Other cases than the built-in ones.")
+@click.option(
+    "--corpus", type=options.PATH, metavar="DIR", help="Other cases than the built-in ones."
+)
 def command(what: str, chosen: Filter, corpus: Path | None) -> None:
     """List the chosen cases, or count them by family, tag or clause."""
     cases = chosen.apply(load_cases(corpus))
@@ -25,6 +29,8 @@ def command(what: str, chosen: Filter, corpus: Path | None) -> None:
         counts = Counter(name for case in cases for name in case.clauses)
         lines = [f"{counts[c.id]:5}  {c.id}  ({c.level}) {c.says}" for c in clauses().values()]
     else:
-        counts = Counter(name for case in cases for name in (case.tags if what == "tags" else [case.family]))
+        counts = Counter(
+            name for case in cases for name in (case.tags if what == "tags" else [case.family])
+        )
         lines = [f"{count:5}  {name}" for name, count in sorted(counts.items())]
     click.echo("\n".join(map(one_line, lines)))

@@ -29,7 +29,9 @@ def jobs_option(command: Command) -> Command:
     """Adds `jobs`."""
     default = min(os.cpu_count() or 1, 4)
     kind = click.IntRange(1, 256)
-    return click.option("-j", "--jobs", type=kind, default=default, metavar="N", help="Work on N things at once.")(command)
+    return click.option(
+        "-j", "--jobs", type=kind, default=default, metavar="N", help="Work on N things at once."
+    )(command)
 
 
 def filter_options(command: Command) -> Command:
@@ -37,16 +39,36 @@ def filter_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def wrapper(**given: Any) -> None:
-        command(chosen=Filter(**{field.name: given.pop(field.name) for field in fields(Filter)}), **given)
+        command(
+            chosen=Filter(**{field.name: given.pop(field.name) for field in fields(Filter)}),
+            **given,
+        )
 
     return _with(
         wrapper,
-        click.option("-k", "patterns", multiple=True, metavar="PATTERN", help="Cases with this id, part of an id, or glob."),
-        click.option("--family", "families", multiple=True, metavar="NAME", help="Cases of this family."),
+        click.option(
+            "-k",
+            "patterns",
+            multiple=True,
+            metavar="PATTERN",
+            help="Cases with this id, part of an id, or glob.",
+        ),
+        click.option(
+            "--family", "families", multiple=True, metavar="NAME", help="Cases of this family."
+        ),
         click.option("--tag", "tags", multiple=True, metavar="TAG", help="Cases with this tag."),
-        click.option("--clause", "clauses", multiple=True, metavar="ID", help="Cases that cite this clause."),
-        click.option("--without", multiple=True, metavar="TAG", help="Leave out cases with this tag."),
-        click.option("--as-of", type=click.IntRange(0), metavar="CORPUS_VERSION", help="Leave out newer cases."),
+        click.option(
+            "--clause", "clauses", multiple=True, metavar="ID", help="Cases that cite this clause."
+        ),
+        click.option(
+            "--without", multiple=True, metavar="TAG", help="Leave out cases with this tag."
+        ),
+        click.option(
+            "--as-of",
+            type=click.IntRange(0),
+            metavar="CORPUS_VERSION",
+            help="Leave out newer cases.",
+        ),
     )
 
 
@@ -67,6 +89,20 @@ def limit_options(command: Command) -> Command:
 
     text = f"Change a limit: {', '.join(names)}."
     return click.option("--limit", multiple=True, metavar="NAME=N", help=text)(wrapper)
+
+
+def store_options(command: Command) -> Command:
+    """Adds `store_options`."""
+
+    def parse(_: object, __: object, given: tuple[str, ...]) -> dict[str, str]:
+        if any("=" not in text for text in given):
+            raise click.BadParameter("write it as NAME=VALUE, such as skip_signature=true")
+        return dict(text.split("=", 1) for text in given)
+
+    text = "A setting for an object store, such as endpoint, region or skip_signature."
+    return click.option(
+        "--option", "store_options", multiple=True, callback=parse, metavar="NAME=VALUE", help=text
+    )(command)
 
 
 class WithArgv(click.Command):
@@ -95,16 +131,39 @@ def subject_options(command: Command) -> Command:
 
         argv = click.get_current_context().meta.get("argv")
         commands = [*cmd, *([] if argv is None else [argv])]
-        command(subjects=choose(names, commands, python, Timeouts(timeout, startup_timeout)), **given)
+        command(
+            subjects=choose(names, commands, python, Timeouts(timeout, startup_timeout)), **given
+        )
 
     return _with(
         wrapper,
         click.argument("names", nargs=-1, metavar="[NAME]... [-- ARGV...]"),
-        click.option("--cmd", multiple=True, metavar="COMMAND", help="An adapter's command, run with no shell."),
-        click.option("--python", metavar="PATH", help="The interpreter for built-in Python adapters."),
-        click.option("--timeout", type=SECONDS, default=30, metavar="SECONDS", help="For each request; 30 by default."),
-        click.option("--startup-timeout", type=SECONDS, default=30, metavar="SECONDS", help="For the hello; 30 by default."),
-        click.option("--workdir", type=PATH, metavar="DIR", help="Holds every path that an adapter is sent."),
+        click.option(
+            "--cmd",
+            multiple=True,
+            metavar="COMMAND",
+            help="An adapter's command, run with no shell.",
+        ),
+        click.option(
+            "--python", metavar="PATH", help="The interpreter for built-in Python adapters."
+        ),
+        click.option(
+            "--timeout",
+            type=SECONDS,
+            default=30,
+            metavar="SECONDS",
+            help="For each request; 30 by default.",
+        ),
+        click.option(
+            "--startup-timeout",
+            type=SECONDS,
+            default=30,
+            metavar="SECONDS",
+            help="For the hello; 30 by default.",
+        ),
+        click.option(
+            "--workdir", type=PATH, metavar="DIR", help="Holds every path that an adapter is sent."
+        ),
     )
 
 
@@ -112,23 +171,36 @@ def known_options(command: Command) -> Command:
     """Gives `subjects` the user's known failures, in place of the built-in ones."""
 
     @functools.wraps(command)
-    def wrapper(subjects: list[Any], known_failures: Path | None, no_known_failures: bool, **given: Any) -> None:
+    def wrapper(
+        subjects: list[Any], known_failures: Path | None, no_known_failures: bool, **given: Any
+    ) -> None:
         from shardcheck.running.known import NONE_KNOWN, read_known_failures
 
         if "update_known_failures" in given:
             if given["update_known_failures"] and (no_known_failures or not known_failures):
                 raise click.UsageError("--update-known-failures needs --known-failures FILE")
-            given["update_known_failures"] = known_failures if given["update_known_failures"] else None
-        is_new = given.get("update_known_failures") and known_failures and not known_failures.exists()
+            given["update_known_failures"] = (
+                known_failures if given["update_known_failures"] else None
+            )
+        is_new = (
+            given.get("update_known_failures") and known_failures and not known_failures.exists()
+        )
         if known_failures or no_known_failures:
             is_read = known_failures and not (no_known_failures or is_new)
-            known = read_known_failures(known_failures) if known_failures and is_read else NONE_KNOWN
+            known = (
+                read_known_failures(known_failures) if known_failures and is_read else NONE_KNOWN
+            )
             subjects = [replace(subject, known=known) for subject in subjects]
         command(subjects=subjects, **given)
 
     return _with(
         wrapper,
-        click.option("--known-failures", type=PATH, metavar="FILE", help="Failures to expect, in place of the built-in lists."),
+        click.option(
+            "--known-failures",
+            type=PATH,
+            metavar="FILE",
+            help="Failures to expect, in place of the built-in lists.",
+        ),
         click.option("--no-known-failures", is_flag=True, help="Expect no failure at all."),
         click.option("--strict", is_flag=True, help="Let `should` failures count too."),
     )
@@ -136,7 +208,12 @@ def known_options(command: Command) -> Command:
 
 def report_options(command: Command) -> Command:
     """Adds `outputs`: the file, if any, for each kind of report."""
-    kinds = {"json": "JSON", "junit": "JUnit XML", "html": "one self-contained page", "markdown": "Markdown"}
+    kinds = {
+        "json": "JSON",
+        "junit": "JUnit XML",
+        "html": "one self-contained page",
+        "markdown": "Markdown",
+    }
 
     @functools.wraps(command)
     def wrapper(**given: Any) -> None:
@@ -147,6 +224,9 @@ def report_options(command: Command) -> Command:
                 raise ShardcheckError(f"cannot write {path}: it is a folder, or lies under a file")
         command(outputs=outputs, **given)
 
-    options = [click.option(f"--{kind}", type=PATH, metavar="FILE", help=f"Write the report as {what}.") for kind, what in kinds.items()]
+    options = [
+        click.option(f"--{kind}", type=PATH, metavar="FILE", help=f"Write the report as {what}.")
+        for kind, what in kinds.items()
+    ]
     verbose = click.option("-v", "--verbose", is_flag=True, help="Show every failure in full.")
     return _with(wrapper, *options, verbose)

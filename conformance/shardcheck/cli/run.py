@@ -20,10 +20,16 @@ from shardcheck.running.refreshing import refresh_known_failures
 @click.command("run", cls=options.WithArgv)
 @options.subject_options
 @options.known_options
-@click.option("--update-known-failures", is_flag=True, help="Write or refresh that file from this run.")
+@click.option(
+    "--update-known-failures", is_flag=True, help="Write or refresh that file from this run."
+)
 @options.filter_options
-@click.option("--corpus", type=options.PATH, metavar="DIR", help="Other cases than the built-in ones.")
-@click.option("--spec", type=options.SPEC, help="Hold adapters to this version, whatever they declare.")
+@click.option(
+    "--corpus", type=options.PATH, metavar="DIR", help="Other cases than the built-in ones."
+)
+@click.option(
+    "--spec", type=options.SPEC, help="Hold adapters to this version, whatever they declare."
+)
 @click.option("-x", "exit_first", is_flag=True, help="Stop at the first failure that counts.")
 @click.option("--keep", is_flag=True, help="Keep each case's files, and say where.")
 @options.jobs_option
@@ -56,7 +62,8 @@ def command(
     try:
         write_reports(report, outputs, strict)
     finally:
-        print_report(report, strict, verbose)
+        if Path("-") not in outputs.values():
+            print_report(report, strict, verbose)
     for name, folder in outcome.kept.items():
         click.echo(f"Kept the files of {name} in {folder}")
     if outcome.was_interrupted:
@@ -65,7 +72,9 @@ def command(
         sys.exit(2)
     if update_known_failures:
         if not report.complete:
-            raise ShardcheckError(f"the run stopped early, so {update_known_failures} was left as it is")
+            raise ShardcheckError(
+                f"the run stopped early, so {update_known_failures} was left as it is"
+            )
         added, dropped = refresh_known_failures(update_known_failures, outcome)
         click.echo(f"Added {added} entries to {update_known_failures}, and dropped {dropped}.")
     elif report.is_at_fault(strict):

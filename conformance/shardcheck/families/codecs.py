@@ -37,19 +37,39 @@ INNER = {
     "gzip-9": ("use gzip's highest level", GZIP, [gzip(9)]),
     "zstd": ("are zstd frames", ZSTD, [zstd()]),
     "zstd-checksum": ("are zstd frames with a checksum", ZSTD, [zstd(checksum=True)]),
-    "zstd-checksum-omitted": ("use zstd without its optional member", ZSTD, [codec("zstd", level=0)]),
+    "zstd-checksum-omitted": (
+        "use zstd without its optional member",
+        ZSTD,
+        [codec("zstd", level=0)],
+    ),
     "zstd-lowest-level": ("use zstd's lowest level", ZSTD, [zstd(-131072)]),
     "zstd-highest-level": ("use zstd's highest level", ZSTD, [zstd(22)]),
     "blosc-lz4": ("use blosc with lz4 and a byte shuffle", BLOSC, [blosc()]),
-    "blosc-lz4hc": ("use blosc with lz4hc and a bit shuffle", BLOSC, [blosc("lz4hc", "bitshuffle")]),
-    "blosc-blosclz": ("use blosclz with a stride of 4", BLOSC, [blosc("blosclz", clevel=9, typesize=4)]),
+    "blosc-lz4hc": (
+        "use blosc with lz4hc and a bit shuffle",
+        BLOSC,
+        [blosc("lz4hc", "bitshuffle")],
+    ),
+    "blosc-blosclz": (
+        "use blosclz with a stride of 4",
+        BLOSC,
+        [blosc("blosclz", clevel=9, typesize=4)],
+    ),
     "blosc-zlib": ("use blosc with zlib in small blocks", BLOSC, [blosc("zlib", block=128)]),
     "blosc-no-typesize": ("use blosc with no shuffle, and so no typesize", BLOSC, [UNSHUFFLED]),
     "blosc-0": ("are wrapped by blosc, not compressed", BLOSC, [blosc(clevel=0, typesize=1)]),
     "gzip-then-checksum": ("are compressed, then checksummed", ORDER, [gzip(), CRC]),
     "checksum-then-gzip": ("are checksummed, then compressed", ORDER, [CRC, gzip()]),
-    "two-compressors": ("pass two compressors, so one's output size is unknown", ORDER, [zstd(), gzip()]),
-    "gzip-then-zstd": ("pass gzip, then zstd, which cannot know the size to expect", ORDER, [gzip(0), zstd()]),
+    "two-compressors": (
+        "pass two compressors, so one's output size is unknown",
+        ORDER,
+        [zstd(), gzip()],
+    ),
+    "gzip-then-zstd": (
+        "pass gzip, then zstd, which cannot know the size to expect",
+        ORDER,
+        [gzip(0), zstd()],
+    ),
 }
 for name, (what, clauses, after) in INNER.items():
     # Below 128 bytes blosc stores its input as it is, which would test little.
@@ -60,10 +80,26 @@ for name, (what, clauses, after) in INNER.items():
         f"sharding.codecs {clauses}",
         array(shape, shape, sharding(chunk, LITTLE, *after)),
     )
-for name, (clauses, compressor) in {"gzip": (GZIP, gzip()), "zstd": (ZSTD, zstd()), "blosc": (BLOSC, blosc())}.items():
+for name, (clauses, compressor) in {
+    "gzip": (GZIP, gzip()),
+    "zstd": (ZSTD, zstd()),
+    "blosc": (BLOSC, blosc()),
+}.items():
     document = array((6, 40), (6, 40), sharding((2, 40), LITTLE, compressor))
-    add(f"incompressible-{name}", f"Under {name}, chunks grow larger than their values.", clauses, document, values="noise")
-    add(f"constant-{name}", f"Under {name}, chunks shrink to a few bytes.", clauses, document, values="constant")
+    add(
+        f"incompressible-{name}",
+        f"Under {name}, chunks grow larger than their values.",
+        clauses,
+        document,
+        values="noise",
+    )
+    add(
+        f"constant-{name}",
+        f"Under {name}, chunks shrink to a few bytes.",
+        clauses,
+        document,
+        values="constant",
+    )
 
 
 def _streamed(data: Bytes) -> Bytes:
@@ -108,22 +144,48 @@ add(
     encoder=with_encoder(Zstd, _streamed),
     tags=("zstd-streamed",),
 )
-add("gzip-file-name", "The gzip header has a file name, so it is longer than 10 bytes.", GZIP, GZIP_INSIDE, encoder=with_encoder(Gzip, _named))
+add(
+    "gzip-file-name",
+    "The gzip header has a file name, so it is longer than 10 bytes.",
+    GZIP,
+    GZIP_INSIDE,
+    encoder=with_encoder(Gzip, _named),
+)
 for name, what, document, encoder in (
     ("gzip-two-members", "two gzip members", GZIP_INSIDE, with_encoder(Gzip, _two_members)),
     ("zstd-two-frames", "two zstd frames", ZSTD_INSIDE, with_encoder(Zstd, _two_frames)),
-    ("zstd-skippable-frame", "a skippable frame, then data", ZSTD_INSIDE, with_encoder(Zstd, _skippable_first)),
+    (
+        "zstd-skippable-frame",
+        "a skippable frame, then data",
+        ZSTD_INSIDE,
+        with_encoder(Zstd, _skippable_first),
+    ),
 ):
-    add(name, f"Each chunk is {what}.", "ruling.several-frames", document, encoder=encoder, expect="either", tags=("several-frames",))
+    add(
+        name,
+        f"Each chunk is {what}.",
+        "ruling.several-frames",
+        document,
+        encoder=encoder,
+        expect="either",
+        tags=("several-frames",),
+    )
 
 TRANSPOSE = "transpose.order transpose.permutes core.representations"
-PART = (Read(), Read((slice(1, 4), slice(0, 3), slice(2, 4))), Read((slice(3, 4), slice(1, 2), slice(0, 1))))
+PART = (
+    Read(),
+    Read((slice(1, 4), slice(0, 3), slice(2, 4))),
+    Read((slice(3, 4), slice(1, 2), slice(0, 1))),
+)
 for name, (what, before) in {
     "rotation": ("a transpose that is not its own inverse", [transpose(1, 2, 0)]),
     "other-rotation": ("the opposite rotation of the axes", [transpose(2, 0, 1)]),
     "reversal": ("a reversal of the axes, which gives Fortran order", [transpose(2, 1, 0)]),
     "identity": ("a transpose that changes nothing", [transpose(0, 1, 2)]),
-    "two-transposes": ("two transposes that do not commute", [transpose(1, 0, 2), transpose(0, 2, 1)]),
+    "two-transposes": (
+        "two transposes that do not commute",
+        [transpose(1, 0, 2), transpose(0, 2, 1)],
+    ),
 }.items():
     add(
         f"inner-{name}",
@@ -161,13 +223,19 @@ add(
     "before-and-inner",
     "One rotation comes before the shard, and another inside it.",
     TRANSPOSE,
-    array((4, 4, 4), (4, 4, 4), transpose(1, 2, 0), sharding((4, 2, 2), transpose(1, 2, 0), LITTLE)),
+    array(
+        (4, 4, 4), (4, 4, 4), transpose(1, 2, 0), sharding((4, 2, 2), transpose(1, 2, 0), LITTLE)
+    ),
     steps=PART,
 )
 
 for name, (what, at, after) in {
     "crc32c": ("a checksum, so its index is not its last bytes", "end", [CRC]),
-    "crc32c-at-start": ("a checksum, which a careless reader takes for unused bytes", "start", [CRC]),
+    "crc32c-at-start": (
+        "a checksum, which a careless reader takes for unused bytes",
+        "start",
+        [CRC],
+    ),
     "gzip": ("gzip, so no range of it can be read alone", "end", [gzip()]),
     "zstd": ("zstd, so no range of it can be read alone", "start", [zstd()]),
     "blosc": ("blosc, so no range of it can be read alone", "end", [blosc()]),
@@ -185,6 +253,12 @@ add(
     "all-around",
     "Codecs stand before the shard, inside it and after it.",
     f"sharding.kind {ORDER}",
-    array((5, 4, 4), (4, 4, 4), transpose(2, 0, 1), sharding((2, 4, 1), transpose(1, 0, 2), BIG, zstd()), CRC),
+    array(
+        (5, 4, 4),
+        (4, 4, 4),
+        transpose(2, 0, 1),
+        sharding((2, 4, 1), transpose(1, 0, 2), BIG, zstd()),
+        CRC,
+    ),
     steps=PART,
 )

@@ -5,7 +5,17 @@ from functools import cache
 from numpy import s_
 
 from shardcheck.building.damage import DAMAGES, damage
-from shardcheck.building.documents import CRC, LITTLE, VLEN, Json, array, blosc, gzip, sharding, zstd
+from shardcheck.building.documents import (
+    CRC,
+    LITTLE,
+    VLEN,
+    Json,
+    array,
+    blosc,
+    gzip,
+    sharding,
+    zstd,
+)
 from shardcheck.building.recipes import Fault, Files, Read, Recipe, Write
 from shardcheck.building.surgery import Shard, on_shard
 from shardcheck.families.family import Family
@@ -24,16 +34,28 @@ BASES = {
     "at-end": ("an index at the end", _small(sharding((2, 2)))),
     "at-start": ("an index at the start", _small(sharding((2, 2), at="start"))),
     "bare": ("an index with no checksum", _small(sharding((2, 2), index=[LITTLE]))),
-    "two-checksums": ("two checksums on the index", _small(sharding((2, 2), index=[LITTLE, CRC, CRC]))),
+    "two-checksums": (
+        "two checksums on the index",
+        _small(sharding((2, 2), index=[LITTLE, CRC, CRC])),
+    ),
     "checksummed": ("checksummed chunks", _small(sharding((2, 2), LITTLE, CRC))),
     "gzip": ("gzip chunks", _small(sharding((2, 2), LITTLE, gzip()))),
     "zstd": ("zstd chunks", _small(sharding((2, 2), LITTLE, zstd()))),
     "blosc": ("blosc chunks", _small(sharding((2, 2), LITTLE, blosc()))),
     "strings": ("chunks of strings", _small(sharding((2, 2), VLEN), data_type="string")),
     "nested": ("nested shards", _small(sharding((2, 6), sharding((2, 2))))),
-    "wrapped": ("a checksum over the whole shard", _small(sharding((2, 2), index=[LITTLE], at="start"), CRC)),
+    "wrapped": (
+        "a checksum over the whole shard",
+        _small(sharding((2, 2), index=[LITTLE], at="start"), CRC),
+    ),
 }
-ENTRIES = ["offset-past-end", "nbytes-past-end", "overflowing-entry", "empty-offset-only", "empty-nbytes-only"]
+ENTRIES = [
+    "offset-past-end",
+    "nbytes-past-end",
+    "overflowing-entry",
+    "empty-offset-only",
+    "empty-nbytes-only",
+]
 SIZES = ["short-chunk", "long-chunk"]
 SHORT = ["zero-bytes", "shorter-than-index"]
 WHOLE = {
@@ -41,11 +63,25 @@ WHOLE = {
         *("bad-index-checksum", "zlib-index-checksum", "changed-entry", "cut-short", "no-index"),
         *("trailing-bytes", "entry-in-index", "huge-nbytes", *SHORT, *ENTRIES),
     ],
-    "at-start": ["bad-index-checksum", "changed-entry", "cut-short", "entry-in-index", "offset-past-end", *SHORT],
+    "at-start": [
+        "bad-index-checksum",
+        "changed-entry",
+        "cut-short",
+        "entry-in-index",
+        "offset-past-end",
+        *SHORT,
+    ],
     "bare": ["offset-plus-2-to-32", "zeroed-entry", *SHORT, *ENTRIES, *SIZES],
     "two-checksums": ["bad-index-checksum"],
     "checksummed": ["bad-chunk-checksum", "changed-chunk", "zeroed-entry"],
-    "gzip": ["cut-stream", "bad-stream-header", "huge-nbytes", "nbytes-past-end", "zeroed-entry", *SIZES],
+    "gzip": [
+        "cut-stream",
+        "bad-stream-header",
+        "huge-nbytes",
+        "nbytes-past-end",
+        "zeroed-entry",
+        *SIZES,
+    ],
     "zstd": ["cut-stream", "bad-stream-header", *SIZES],
     "blosc": ["cut-stream", *SIZES],
     "strings": SIZES,
@@ -57,12 +93,26 @@ UPDATE = (Write(s_[0:1, 4:5]),)
 def _twin(base: str, is_update: bool = False) -> str:
     what, document = BASES[base]
     name, steps = (f"intact-{base}-update", UPDATE) if is_update else (f"intact-{base}", (Read(),))
-    return add(name, f"The undamaged twin of the cases with {what}.", "sharding.entry", document, steps=steps)
+    return add(
+        name,
+        f"The undamaged twin of the cases with {what}.",
+        "sharding.entry",
+        document,
+        steps=steps,
+    )
 
 
 def _refuse(name: str, what: str, clause: str, base: str, fault: Fault) -> None:
     purpose = f"With {BASES[base][0]}, {what}."
-    add(name, purpose, f"ruling.damage {clause}", BASES[base][1], fault=fault, expect="refusal", twin=_twin(base))
+    add(
+        name,
+        purpose,
+        f"ruling.damage {clause}",
+        BASES[base][1],
+        fault=fault,
+        expect="refusal",
+        twin=_twin(base),
+    )
 
 
 for base, names in WHOLE.items():
@@ -88,21 +138,52 @@ def _flip_last_byte(files: Files, metadata: Metadata) -> None:
 
 
 for name, what, clause, base, start, stop, new in (
-    ("string-past-end", "a string is longer than its chunk", "vlen-utf8.format", "strings", 4, 8, b"\xff\xff\xff\x7f"),
+    (
+        "string-past-end",
+        "a string is longer than its chunk",
+        "vlen-utf8.format",
+        "strings",
+        4,
+        8,
+        b"\xff\xff\xff\x7f",
+    ),
     ("string-cut", "the last string has lost a byte", "vlen-utf8.format", "strings", -1, None, b""),
     ("string-not-utf8", "a string is not UTF-8", "vlen-utf8.format", "strings", 8, 9, b"\xff"),
     ("gzip-bad-crc", "gzip's own checksum is wrong", "gzip.format", "gzip", -8, -4, b"\0\0\0\0"),
     ("half-an-element", "a chunk has lost one byte", "bytes.layout", "bare", -1, None, b""),
 ):
     _refuse(name, what, clause, base, _in_chunk(name, start, stop, new))
-_refuse("bad-shard-checksum", "that checksum is wrong", "crc32c.checksum", "wrapped", Fault("damage:bad-shard-checksum", _flip_last_byte))
+_refuse(
+    "bad-shard-checksum",
+    "that checksum is wrong",
+    "crc32c.checksum",
+    "wrapped",
+    Fault("damage:bad-shard-checksum", _flip_last_byte),
+)
 
 # Partial reads take other paths, which may skip checks but must not invent values.
 INSIDE = (Read(s_[2:4, 0:2]), Read(s_[3:4, 1:2]), Read(s_[2:3, 0:1]))
 BESIDE = (Read(s_[0:2, 2:4]), Read(s_[0:1, 0:6]), Read(s_[3:4, 5:6]))
 for where, steps, pairs in (
-    ("inside", INSIDE, [*((name, "bare") for name in [*ENTRIES, "zeroed-entry", "offset-plus-2-to-32", *SHORT]), ("huge-nbytes", "gzip"), ("bad-chunk-checksum", "checksummed")]),
-    ("beside", BESIDE, [("offset-past-end", "at-end"), ("bad-index-checksum", "at-end"), ("cut-short", "at-start"), ("cut-stream", "gzip")]),
+    (
+        "inside",
+        INSIDE,
+        [
+            *((name, "bare") for name in [*ENTRIES, "zeroed-entry", "offset-plus-2-to-32", *SHORT]),
+            ("huge-nbytes", "gzip"),
+            ("bad-chunk-checksum", "checksummed"),
+        ],
+    ),
+    (
+        "beside",
+        BESIDE,
+        [
+            ("offset-past-end", "at-end"),
+            ("bad-index-checksum", "at-end"),
+            ("cut-short", "at-start"),
+            ("cut-stream", "gzip"),
+        ],
+    ),
 ):
     for name, base in pairs:
         add(
@@ -115,13 +196,31 @@ for where, steps, pairs in (
             expect="either",
         )
 
-TWO_SHARDS = Recipe(array((4, 12), (4, 6), sharding((2, 2))), steps=(Read(s_[0:4, 6:12]), Read(s_[1:2, 6:7])))
+TWO_SHARDS = Recipe(
+    array((4, 12), (4, 6), sharding((2, 2))), steps=(Read(s_[0:4, 6:12]), Read(s_[1:2, 6:7]))
+)
 for name in ("zero-bytes", "bad-index-checksum"):
-    add(f"other-shard-{name}", f"One shard is read, and in its neighbour {DAMAGES[name].what}.", "ruling.untouched-shard", TWO_SHARDS, fault=damage(name))
+    add(
+        f"other-shard-{name}",
+        f"One shard is read, and in its neighbour {DAMAGES[name].what}.",
+        "ruling.untouched-shard",
+        TWO_SHARDS,
+        fault=damage(name),
+    )
 
 for name, base in (
-    *(("cut-short", "at-end"), ("no-index", "at-end"), ("changed-entry", "at-end"), ("shorter-than-index", "at-end")),
-    *(("cut-short", "at-start"), ("changed-entry", "at-start"), ("offset-past-end", "bare"), ("nbytes-past-end", "bare")),
+    *(
+        ("cut-short", "at-end"),
+        ("no-index", "at-end"),
+        ("changed-entry", "at-end"),
+        ("shorter-than-index", "at-end"),
+    ),
+    *(
+        ("cut-short", "at-start"),
+        ("changed-entry", "at-start"),
+        ("offset-past-end", "bare"),
+        ("nbytes-past-end", "bare"),
+    ),
     *(("empty-offset-only", "bare"), ("empty-nbytes-only", "bare"), ("cut-short", "nested")),
 ):
     add(

@@ -2,7 +2,20 @@
 
 from dataclasses import dataclass
 
-from shardcheck.building.documents import BIG, CRC, LITTLE, VLEN, Json, array, blosc, codec, gzip, sharding, transpose, zstd
+from shardcheck.building.documents import (
+    BIG,
+    CRC,
+    LITTLE,
+    VLEN,
+    Json,
+    array,
+    blosc,
+    codec,
+    gzip,
+    sharding,
+    transpose,
+    zstd,
+)
 from shardcheck.building.miswriting import GONE, NOBODYS, SHARD, miswritten
 from shardcheck.building.recipes import Fault
 
@@ -23,7 +36,10 @@ BASES = {
     "transposed": _small(transpose(1, 0), sharding((2, 2), index=[LITTLE])),
     "rectilinear": array((6,), ([2, 4],), sharding((2,), index=[LITTLE])),
     "string": _small(sharding((2, 2), VLEN, index=[LITTLE]), data_type="string"),
-    **{name: _small(sharding((2, 2), index=[LITTLE]), data_type=name) for name in ("bool", "float32", "complex64")},
+    **{
+        name: _small(sharding((2, 2), index=[LITTLE]), data_type=name)
+        for name in ("bool", "float32", "complex64")
+    },
 }
 
 
@@ -45,45 +61,136 @@ class Wrong:
 # The core specification orders these refused.
 _MUST = "core.must-understand"
 UNRECOGNISED = {
-    "unknown-member": Wrong("an unknown top-level member", _MUST, "shardcheck_unknown", {"name": NOBODYS}),
-    "unknown-member-to-understand": Wrong("an unknown member that has to be understood", _MUST, "shardcheck_unknown", {"name": NOBODYS, "must_understand": True}),
-    "unknown-scalar-member": Wrong("an unknown member that is no object", _MUST, "shardcheck_unknown", 1),
-    "unknown-codec-before": Wrong("an unknown codec before the shard", _MUST, "codecs", lambda old: [{"name": NOBODYS}, *old]),
-    "unknown-codec-after": Wrong("an unknown codec after the shard", _MUST, "codecs", lambda old: [*old, {"name": NOBODYS}]),
-    "unknown-inner-codec": Wrong("an unknown inner codec", _MUST, f"{SHARD}.codecs", lambda old: [*old, {"name": NOBODYS}]),
-    "unknown-index-codec": Wrong("an unknown index codec", _MUST, f"{SHARD}.index_codecs", lambda old: [*old, {"name": NOBODYS}]),
+    "unknown-member": Wrong(
+        "an unknown top-level member", _MUST, "shardcheck_unknown", {"name": NOBODYS}
+    ),
+    "unknown-member-to-understand": Wrong(
+        "an unknown member that has to be understood",
+        _MUST,
+        "shardcheck_unknown",
+        {"name": NOBODYS, "must_understand": True},
+    ),
+    "unknown-scalar-member": Wrong(
+        "an unknown member that is no object", _MUST, "shardcheck_unknown", 1
+    ),
+    "unknown-codec-before": Wrong(
+        "an unknown codec before the shard", _MUST, "codecs", lambda old: [{"name": NOBODYS}, *old]
+    ),
+    "unknown-codec-after": Wrong(
+        "an unknown codec after the shard", _MUST, "codecs", lambda old: [*old, {"name": NOBODYS}]
+    ),
+    "unknown-inner-codec": Wrong(
+        "an unknown inner codec", _MUST, f"{SHARD}.codecs", lambda old: [*old, {"name": NOBODYS}]
+    ),
+    "unknown-index-codec": Wrong(
+        "an unknown index codec",
+        _MUST,
+        f"{SHARD}.index_codecs",
+        lambda old: [*old, {"name": NOBODYS}],
+    ),
     "unknown-data-type": Wrong("an unknown data type", _MUST, "data_type", NOBODYS),
     "unknown-grid": Wrong("an unknown chunk grid", _MUST, "chunk_grid.name", NOBODYS),
-    "unknown-key-encoding": Wrong("an unknown chunk key encoding", _MUST, "chunk_key_encoding.name", NOBODYS),
-    "unknown-storage-transformer": Wrong("an unknown storage transformer", _MUST, "storage_transformers", [{"name": NOBODYS}]),
+    "unknown-key-encoding": Wrong(
+        "an unknown chunk key encoding", _MUST, "chunk_key_encoding.name", NOBODYS
+    ),
+    "unknown-storage-transformer": Wrong(
+        "an unknown storage transformer", _MUST, "storage_transformers", [{"name": NOBODYS}]
+    ),
 }
 
 _SHAPE, _FIXED = f"{SHARD}.chunk_shape", "sharding.index-fixed-size"
 IN_THE_CODEC = {
-    "no-configuration": Wrong("a sharding codec with no configuration", "sharding.configuration", SHARD, GONE),
+    "no-configuration": Wrong(
+        "a sharding codec with no configuration", "sharding.configuration", SHARD, GONE
+    ),
     "no-chunk-shape": Wrong("no inner chunk_shape", "sharding.configuration", _SHAPE, GONE),
     "no-codecs": Wrong("no inner codecs member", "sharding.codecs", f"{SHARD}.codecs", GONE),
-    "no-index-codecs": Wrong("no index_codecs member", "sharding.index-codecs", f"{SHARD}.index_codecs", GONE),
-    "write-order-recorded": Wrong("a write order in the configuration", "sharding.strategy-not-recorded", f"{SHARD}.write_order", "morton"),
-    "chunk-length-zero": Wrong("an inner chunk length of 0", "sharding.chunk-shape", _SHAPE, [2, 0]),
-    "chunk-length-negative": Wrong("a negative inner chunk length", "sharding.chunk-shape", _SHAPE, [-2, 2]),
-    "chunk-length-fraction": Wrong("an inner chunk length of 2.5", "sharding.chunk-shape", _SHAPE, [2, 2.5]),
-    "chunk-length-true": Wrong("true as an inner chunk length", "sharding.chunk-shape", _SHAPE, [2, True]),
+    "no-index-codecs": Wrong(
+        "no index_codecs member", "sharding.index-codecs", f"{SHARD}.index_codecs", GONE
+    ),
+    "write-order-recorded": Wrong(
+        "a write order in the configuration",
+        "sharding.strategy-not-recorded",
+        f"{SHARD}.write_order",
+        "morton",
+    ),
+    "chunk-length-zero": Wrong(
+        "an inner chunk length of 0", "sharding.chunk-shape", _SHAPE, [2, 0]
+    ),
+    "chunk-length-negative": Wrong(
+        "a negative inner chunk length", "sharding.chunk-shape", _SHAPE, [-2, 2]
+    ),
+    "chunk-length-fraction": Wrong(
+        "an inner chunk length of 2.5", "sharding.chunk-shape", _SHAPE, [2, 2.5]
+    ),
+    "chunk-length-true": Wrong(
+        "true as an inner chunk length", "sharding.chunk-shape", _SHAPE, [2, True]
+    ),
     "chunk-rank-low": Wrong("too few inner chunk lengths", "sharding.rank", _SHAPE, [2]),
-    "chunk-rank-high": Wrong("too many inner chunk lengths", "sharding.rank", _SHAPE, lambda old: [*old, 1]),
-    "nested-chunk-rank": Wrong("too few chunk lengths at the inner level", "sharding.rank", f"{SHARD}.{_SHAPE}", [1], "nested"),
-    "codecs-empty": Wrong("an empty list of inner codecs", "sharding.codecs", f"{SHARD}.codecs", []),
-    "two-array-to-bytes": Wrong("two inner array-to-bytes codecs", "sharding.codecs", f"{SHARD}.codecs", [LITTLE, BIG]),
-    "codecs-out-of-order": Wrong("a checksum before the inner bytes codec", "core.chain-form", f"{SHARD}.codecs", [CRC, LITTLE], "checksum"),
-    "index-codecs-empty": Wrong("an empty list of index codecs", "sharding.index-codecs", f"{SHARD}.index_codecs", []),
-    "index-checksum-only": Wrong("index codecs with no array-to-bytes codec", "sharding.index-codecs", f"{SHARD}.index_codecs", [CRC], "checksum"),
-    "index-gzip": Wrong("gzip on the index", _FIXED, f"{SHARD}.index_codecs", lambda old: [*old, gzip()], "gzip"),
-    "index-zstd-then-checksum": Wrong("zstd on the index, before a checksum", _FIXED, f"{SHARD}.index_codecs", [LITTLE, zstd(), CRC], "zstd"),
-    "index-sharded": Wrong("an index that is itself a shard", _FIXED, f"{SHARD}.index_codecs", [sharding((1, 1, 2), index=[LITTLE])]),
-    "index-no-endian": Wrong("an index with no byte order", "bytes.endian", f"{SHARD}.index_codecs", [{"name": "bytes"}]),
-    "location-middle": Wrong('the index_location "middle"', "sharding.index-location", f"{SHARD}.index_location", "middle"),
-    "location-capitals": Wrong('the index_location "END"', "sharding.index-location", f"{SHARD}.index_location", "END"),
-    "inner-no-endian": Wrong("two-byte elements with no byte order", "bytes.endian", f"{SHARD}.codecs", [codec("bytes")]),
+    "chunk-rank-high": Wrong(
+        "too many inner chunk lengths", "sharding.rank", _SHAPE, lambda old: [*old, 1]
+    ),
+    "nested-chunk-rank": Wrong(
+        "too few chunk lengths at the inner level",
+        "sharding.rank",
+        f"{SHARD}.{_SHAPE}",
+        [1],
+        "nested",
+    ),
+    "codecs-empty": Wrong(
+        "an empty list of inner codecs", "sharding.codecs", f"{SHARD}.codecs", []
+    ),
+    "two-array-to-bytes": Wrong(
+        "two inner array-to-bytes codecs", "sharding.codecs", f"{SHARD}.codecs", [LITTLE, BIG]
+    ),
+    "codecs-out-of-order": Wrong(
+        "a checksum before the inner bytes codec",
+        "core.chain-form",
+        f"{SHARD}.codecs",
+        [CRC, LITTLE],
+        "checksum",
+    ),
+    "index-codecs-empty": Wrong(
+        "an empty list of index codecs", "sharding.index-codecs", f"{SHARD}.index_codecs", []
+    ),
+    "index-checksum-only": Wrong(
+        "index codecs with no array-to-bytes codec",
+        "sharding.index-codecs",
+        f"{SHARD}.index_codecs",
+        [CRC],
+        "checksum",
+    ),
+    "index-gzip": Wrong(
+        "gzip on the index", _FIXED, f"{SHARD}.index_codecs", lambda old: [*old, gzip()], "gzip"
+    ),
+    "index-zstd-then-checksum": Wrong(
+        "zstd on the index, before a checksum",
+        _FIXED,
+        f"{SHARD}.index_codecs",
+        [LITTLE, zstd(), CRC],
+        "zstd",
+    ),
+    "index-sharded": Wrong(
+        "an index that is itself a shard",
+        _FIXED,
+        f"{SHARD}.index_codecs",
+        [sharding((1, 1, 2), index=[LITTLE])],
+    ),
+    "index-no-endian": Wrong(
+        "an index with no byte order", "bytes.endian", f"{SHARD}.index_codecs", [{"name": "bytes"}]
+    ),
+    "location-middle": Wrong(
+        'the index_location "middle"',
+        "sharding.index-location",
+        f"{SHARD}.index_location",
+        "middle",
+    ),
+    "location-capitals": Wrong(
+        'the index_location "END"', "sharding.index-location", f"{SHARD}.index_location", "END"
+    ),
+    "inner-no-endian": Wrong(
+        "two-byte elements with no byte order", "bytes.endian", f"{SHARD}.codecs", [codec("bytes")]
+    ),
 }
 
 _ORDER, _EDGES = "codecs.0.configuration.order", "chunk_grid.configuration.chunk_shapes"
@@ -92,27 +199,77 @@ AROUND_THE_CODEC = {
     "node-type-group": Wrong('the node_type "group"', "core.node-type", "node_type", "group"),
     "no-fill-value": Wrong("no fill_value", "core.document", "fill_value", GONE),
     "attributes-list": Wrong("a list as attributes", "core.attributes", "attributes", [1]),
-    "dimension-names-short": Wrong("too few dimension names", "core.dimension-names", "dimension_names", ["x"]),
-    "shard-length-zero": Wrong("a shard length of 0", "grid.positive", "chunk_grid.configuration.chunk_shape", [4, 0]),
-    "shard-rank": Wrong("too few shard lengths", "grid.regular", "chunk_grid.configuration.chunk_shape", [4]),
-    "separator": Wrong('the separator "-"', "key.default", "chunk_key_encoding.configuration.separator", "-"),
-    "bytes-after-sharding": Wrong("a bytes codec after the sharding codec", "core.chain-form", "codecs", lambda old: [*old, LITTLE]),
-    "transpose-after-sharding": Wrong("a transpose after the sharding codec", "core.chain-form", "codecs", lambda old: old[::-1], "transposed"),
-    "transpose-repeats-axis": Wrong("a transpose that repeats an axis", "transpose.order", _ORDER, [1, 1], "transposed"),
-    "transpose-rank": Wrong("a transpose of three axes out of two", "transpose.order", _ORDER, [1, 0, 2], "transposed"),
-    "endian-native": Wrong('the byte order "native"', "bytes.endian", f"{SHARD}.codecs.0.configuration.endian", "native"),
-    "checksum-configured": Wrong("a parameter for crc32c", "crc32c.configuration", LAST, {"seed": 1}, "checksum"),
+    "dimension-names-short": Wrong(
+        "too few dimension names", "core.dimension-names", "dimension_names", ["x"]
+    ),
+    "shard-length-zero": Wrong(
+        "a shard length of 0", "grid.positive", "chunk_grid.configuration.chunk_shape", [4, 0]
+    ),
+    "shard-rank": Wrong(
+        "too few shard lengths", "grid.regular", "chunk_grid.configuration.chunk_shape", [4]
+    ),
+    "separator": Wrong(
+        'the separator "-"', "key.default", "chunk_key_encoding.configuration.separator", "-"
+    ),
+    "bytes-after-sharding": Wrong(
+        "a bytes codec after the sharding codec",
+        "core.chain-form",
+        "codecs",
+        lambda old: [*old, LITTLE],
+    ),
+    "transpose-after-sharding": Wrong(
+        "a transpose after the sharding codec",
+        "core.chain-form",
+        "codecs",
+        lambda old: old[::-1],
+        "transposed",
+    ),
+    "transpose-repeats-axis": Wrong(
+        "a transpose that repeats an axis", "transpose.order", _ORDER, [1, 1], "transposed"
+    ),
+    "transpose-rank": Wrong(
+        "a transpose of three axes out of two", "transpose.order", _ORDER, [1, 0, 2], "transposed"
+    ),
+    "endian-native": Wrong(
+        'the byte order "native"',
+        "bytes.endian",
+        f"{SHARD}.codecs.0.configuration.endian",
+        "native",
+    ),
+    "checksum-configured": Wrong(
+        "a parameter for crc32c", "crc32c.configuration", LAST, {"seed": 1}, "checksum"
+    ),
     "gzip-level-10": Wrong("gzip level 10", "gzip.level", f"{LAST}.level", 10, "gzip"),
     "zstd-level-23": Wrong("zstd level 23", "zstd.configuration", f"{LAST}.level", 23, "zstd"),
-    "blosc-shuffle-number": Wrong("a number as blosc's shuffle", "blosc.configuration", f"{LAST}.shuffle", 1, "blosc"),
-    "rectilinear-too-short": Wrong("edge lengths that stop short of the array's edge", "grid.rectilinear-edges", _EDGES, [[2, 2]], "rectilinear"),
-    "strings-as-bytes": Wrong("strings under the bytes codec", "type.string", f"{SHARD}.codecs", [LITTLE], "string"),
+    "blosc-shuffle-number": Wrong(
+        "a number as blosc's shuffle", "blosc.configuration", f"{LAST}.shuffle", 1, "blosc"
+    ),
+    "rectilinear-too-short": Wrong(
+        "edge lengths that stop short of the array's edge",
+        "grid.rectilinear-edges",
+        _EDGES,
+        [[2, 2]],
+        "rectilinear",
+    ),
+    "strings-as-bytes": Wrong(
+        "strings under the bytes codec", "type.string", f"{SHARD}.codecs", [LITTLE], "string"
+    ),
     "fill-out-of-range": Wrong("a fill value past uint16", "fill.integer", "fill_value", 65536),
     "fill-negative": Wrong("a negative fill value for uint16", "fill.integer", "fill_value", -1),
     "fill-fraction": Wrong("a fill value of 1.5 for uint16", "fill.integer", "fill_value", 1.5),
     "fill-null": Wrong("a fill value of null", "fill.integer", "fill_value", None),
     "fill-bool-number": Wrong("a fill value of 1 for bool", "fill.bool", "fill_value", 1, "bool"),
-    "fill-float-word": Wrong('a fill value of "none" for float32', "fill.float-names", "fill_value", "none", "float32"),
-    "fill-bits-too-long": Wrong("64 bits of fill value for float32", "fill.float-bits", "fill_value", "0x7ff8000000000000", "float32"),
-    "fill-complex-one-part": Wrong("a complex fill value of one part", "fill.complex", "fill_value", [1.0], "complex64"),
+    "fill-float-word": Wrong(
+        'a fill value of "none" for float32', "fill.float-names", "fill_value", "none", "float32"
+    ),
+    "fill-bits-too-long": Wrong(
+        "64 bits of fill value for float32",
+        "fill.float-bits",
+        "fill_value",
+        "0x7ff8000000000000",
+        "float32",
+    ),
+    "fill-complex-one-part": Wrong(
+        "a complex fill value of one part", "fill.complex", "fill_value", [1.0], "complex64"
+    ),
 }

@@ -27,10 +27,25 @@ FORMS: dict[str, tuple[str, Json, str, str]] = {
     "int32-lowest": ("int32", -(2**31), "fill.integer", "the lowest int32"),
     "uint32-highest": ("uint32", 2**32 - 1, "fill.integer", "past what an int32 holds"),
     "int64-lowest": ("int64", -(2**63), "fill.integer", "the lowest int64"),
-    "int64-highest": ("int64", 2**63 - 1, "fill.integer", "the highest int64, which no double holds"),
-    "int64-past-53-bits": ("int64", -(2**53) - 1, "fill.integer", "the first integer that no double holds"),
+    "int64-highest": (
+        "int64",
+        2**63 - 1,
+        "fill.integer",
+        "the highest int64, which no double holds",
+    ),
+    "int64-past-53-bits": (
+        "int64",
+        -(2**53) - 1,
+        "fill.integer",
+        "the first integer that no double holds",
+    ),
     "uint64-highest": ("uint64", 2**64 - 1, "fill.integer", "the highest uint64"),
-    "uint64-past-63-bits": ("uint64", 2**63 + 1, "fill.integer", "past what an int64 or a double holds"),
+    "uint64-past-63-bits": (
+        "uint64",
+        2**63 + 1,
+        "fill.integer",
+        "past what an int64 or a double holds",
+    ),
     "float32-integer": ("float32", 3, "fill.float", "written as an integer"),
     "float32-inexact": ("float32", 0.1, "fill.float", "0.1, which rounds up"),
     "float32-tie-down": ("float32", 16777217, "fill.float", "a tie that rounds down to even"),
@@ -43,11 +58,26 @@ FORMS: dict[str, tuple[str, Json, str, str]] = {
     "float16-negative-infinity": ("float16", "-Infinity", NAMES, "minus infinity"),
     "float64-negative-infinity": ("float64", "-Infinity", NAMES, "minus infinity"),
     "float32-bits": ("float32", "0x3fc00001", BITS, "an ordinary number, given as bits"),
-    "float32-bits-leading-zeros": ("float32", "0x00000001", BITS, "given as bits with leading zeros"),
-    "float64-bits-sign": ("float64", "0xc00921fb54442d18", BITS, "given as 64 bits with the highest set"),
+    "float32-bits-leading-zeros": (
+        "float32",
+        "0x00000001",
+        BITS,
+        "given as bits with leading zeros",
+    ),
+    "float64-bits-sign": (
+        "float64",
+        "0xc00921fb54442d18",
+        BITS,
+        "given as 64 bits with the highest set",
+    ),
     "complex64": ("complex64", [1, -2.5], "fill.complex", "a real and an imaginary part"),
     "complex64-names": ("complex64", ["-Infinity", "NaN"], "fill.complex", "a pair of names"),
-    "complex128-mixed": ("complex128", ["0x7ff8000000000009", -0.0], "fill.complex", "a NaN payload and -0.0"),
+    "complex128-mixed": (
+        "complex128",
+        ["0x7ff8000000000009", -0.0],
+        "fill.complex",
+        "a NaN payload and -0.0",
+    ),
     "string-empty": ("string", "", "fill.string", "the empty string"),
     "string-unicode": ("string", "néant 🧩", "fill.string", "text beyond ASCII"),
     "string-like-nan": ("string", "NaN", "fill.string", 'the text "NaN"'),
@@ -60,7 +90,12 @@ for width, payload, signalling in (
     FORMS[f"{width}-negative-zero"] = (width, -0.0, "fill.float", "-0.0, which is not 0.0")
     FORMS[f"{width}-nan"] = (width, "NaN", NAMES, "the one NaN that the name stands for")
     FORMS[f"{width}-nan-payload"] = (width, payload, BITS, "a negative NaN with a payload")
-    FORMS[f"{width}-signalling-nan"] = (width, signalling, BITS, "a signalling NaN, which a cast would alter")
+    FORMS[f"{width}-signalling-nan"] = (
+        width,
+        signalling,
+        BITS,
+        "a signalling NaN, which a cast would alter",
+    )
 
 for name, (data_type, fill, clause, what) in FORMS.items():
     family.add(
@@ -84,18 +119,48 @@ NAN = float("nan")
 LOOKALIKES: dict[str, tuple[str, Json, Json, str]] = {
     "zero-under-other-fill": ("uint16", 999, "zeros", "zeros, where the fill value is not zero"),
     "false-under-true": ("bool", True, "zeros", "false, where the fill value is true"),
-    "empty-string": ("string", "(fill)", "zeros", "empty strings, where the fill value is not empty"),
+    "empty-string": (
+        "string",
+        "(fill)",
+        "zeros",
+        "empty strings, where the fill value is not empty",
+    ),
     "negative-zero": ("float32", 0.0, "near-fill", "-0.0, where the fill value is 0.0"),
     "positive-zero": ("float64", -0.0, "near-fill", "0.0, where the fill value is -0.0"),
     "float16-negative-zero": ("float16", 0.0, "near-fill", "-0.0, where the fill value is 0.0"),
-    "complex-negative-zero": ("complex64", [0.0, 0.0], "near-fill", "(0, -0.0), where the fill value is (0, 0)"),
-    "complex-nan": ("complex64", ["NaN", 0.0], np.array(complex(NAN, 1), "c8"), "(NaN, 1), where the fill value is (NaN, 0)"),
+    "complex-negative-zero": (
+        "complex64",
+        [0.0, 0.0],
+        "near-fill",
+        "(0, -0.0), where the fill value is (0, 0)",
+    ),
+    "complex-nan": (
+        "complex64",
+        ["NaN", 0.0],
+        np.array(complex(NAN, 1), "c8"),
+        "(NaN, 1), where the fill value is (NaN, 0)",
+    ),
     "next-float": ("float64", 1.0, "near-fill", "the float just above the fill value"),
-    "next-integer": ("int64", 2**62, "near-fill", "an integer that equals the fill value as a double"),
-    "infinity-under-nan": ("float32", "NaN", np.array(np.inf, "f4"), "infinity, where the fill value is NaN"),
+    "next-integer": (
+        "int64",
+        2**62,
+        "near-fill",
+        "an integer that equals the fill value as a double",
+    ),
+    "infinity-under-nan": (
+        "float32",
+        "NaN",
+        np.array(np.inf, "f4"),
+        "infinity, where the fill value is NaN",
+    ),
     "nan-under-number": ("float32", 0.0, np.array(NAN, "f4"), "NaN, where the fill value is 0.0"),
     "nan-payload": ("float32", "NaN", "near-fill", "NaNs with another payload than the fill value"),
-    "nan-under-payload": ("float64", "0x7ff8000000000001", "near-fill", "plain NaNs, where the fill value has a payload"),
+    "nan-under-payload": (
+        "float64",
+        "0x7ff8000000000001",
+        "near-fill",
+        "plain NaNs, where the fill value has a payload",
+    ),
 }
 for name, (data_type, fill, values, what) in LOOKALIKES.items():
     family.add(
@@ -106,7 +171,14 @@ for name, (data_type, fill, values, what) in LOOKALIKES.items():
         values=None,
         steps=(Write((slice(0, 2),)), Write((slice(2, 9),), values)),
     )
-for name in ("int64-highest", "float32-negative-zero", "float32-nan", "float32-nan-payload", "float64-signalling-nan", "string-unicode"):
+for name in (
+    "int64-highest",
+    "float32-negative-zero",
+    "float32-nan",
+    "float32-nan-payload",
+    "float64-signalling-nan",
+    "string-unicode",
+):
     data_type, fill, clause, what = FORMS[name]
     family.add(
         f"write-around-{name}",

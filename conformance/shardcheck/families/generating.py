@@ -30,7 +30,11 @@ def write_corpus(root: Path, chosen: Filter) -> tuple[int, int]:
         save_cases(cases, root, replace=False)
         return len(cases), len(cases)
     # Leaving equal cases alone keeps another zlib from rewriting them.
-    changed = [case for case in cases if not (old := _stored(root, case.id)) or differences(old, case, by_id)]
+    changed = [
+        case
+        for case in cases
+        if not (old := _stored(root, case.id)) or differences(old, case, by_id)
+    ]
     if changed:
         save_cases(changed, root, replace=True)
     remove_unlisted(list(by_id), root)
@@ -60,7 +64,10 @@ def check_corpus(root: Path, chosen: Filter) -> tuple[list[str], bool]:
             lines.append(f"{case.id}: {'; '.join(found)}")
         elif hashes.get(case.id) != digest(case_files(root / case.id)):
             lines.append(f"{case.id}: does not match its hash in {MANIFEST}")
-    present = {*hashes, *(f"{p.parent.parent.name}/{p.parent.name}" for p in root.glob(f"*/*/{CASE_FILE}"))}
+    present = {
+        *hashes,
+        *(f"{p.parent.parent.name}/{p.parent.name}" for p in root.glob(f"*/*/{CASE_FILE}")),
+    }
     lines += [f"{name}: is not in the corpus" for name in sorted(present - set(corpus))]
     if not (root / _SCHEMA).is_file() or read_text(root / _SCHEMA) != schema_text("case"):
         lines.append(f"{_SCHEMA}: is missing or out of date")
@@ -80,11 +87,17 @@ def _stored(root: Path, name: str) -> Case | None:
 def _compatibility(stored: list[Case]) -> Iterator[str]:
     """A change is compatible with a version if the data that was valid under it still works."""
     for version in (version.name for version in VERSIONS):
-        valid = [c for c in stored if version in c.versions and c.versions[version].valid and "http" not in c.needs]
+        valid = [
+            c
+            for c in stored
+            if version in c.versions and c.versions[version].valid and "http" not in c.needs
+        ]
         if not valid:
             continue
         report = run([of_library(Reference(version))], valid, valid, Options()).report
-        failed = [result for result in report.implementations[0].results if result.outcome == "fail"]
+        failed = [
+            result for result in report.implementations[0].results if result.outcome == "fail"
+        ]
         if not failed:
             yield f"Compatible with {version}: the reference passes all {len(valid)} stored cases that are valid under it."
             continue

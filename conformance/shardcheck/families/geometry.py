@@ -17,7 +17,12 @@ RANKS = {
     9: ((2, 1, 1, 3, 1, 2, 1, 2, 3), (2, 1, 1, 3, 1, 2, 1, 2, 2), (1, 1, 1, 1, 1, 2, 1, 1, 2)),
 }
 for rank, (shape, shard, chunk) in RANKS.items():
-    add(f"rank-{rank}", f"An array of rank {rank} on a lopsided grid.", SHAPE, array(shape, shard, sharding(chunk)))
+    add(
+        f"rank-{rank}",
+        f"An array of rank {rank} on a lopsided grid.",
+        SHAPE,
+        array(shape, shard, sharding(chunk)),
+    )
     document = array(shape, shard, sharding(chunk, index=[LITTLE], at="start"))
     add(
         f"rank-{rank}-in-part",
@@ -25,16 +30,30 @@ for rank, (shape, shard, chunk) in RANKS.items():
         f"{SHAPE} core.partial-decoding",
         document,
         holes=scattered(document, every=4),
-        steps=(Read(tuple(slice(n // 2, n) for n in shape)), Read(tuple(slice(n - 1, n) for n in shape))),
+        steps=(
+            Read(tuple(slice(n // 2, n) for n in shape)),
+            Read(tuple(slice(n - 1, n) for n in shape)),
+        ),
     )
-add("rank-0", "A scalar has one inner chunk, and an index of shape (2,).", SHAPE, array((), (), sharding(())))
+add(
+    "rank-0",
+    "A scalar has one inner chunk, and an index of shape (2,).",
+    SHAPE,
+    array((), (), sharding(())),
+)
 add(
     "rank-0-at-start",
     "A compressed scalar after its index.",
     SHAPE,
     array((), (), sharding((), LITTLE, gzip(), at="start")),
 )
-add("rank-0-absent", "A scalar that was never stored.", "core.fill-value", array((), (), sharding(())), values=None)
+add(
+    "rank-0-absent",
+    "A scalar that was never stored.",
+    "core.fill-value",
+    array((), (), sharding(())),
+    values=None,
+)
 
 EDGE = "grid.overhang sharding.index-full"
 for name, shape in {"first": (5, 6), "last": (4, 7), "both": (7, 9)}.items():
@@ -98,14 +117,24 @@ add(
     array((1, 47), (1, 4), sharding((1, 2), index=[LITTLE])),
 )
 document = array((8, 9), (4, 3), sharding((2, 1), index=[LITTLE]))
-add("absent-shards", "Absent shards read as the fill value.", "core.fill-value", document, holes=scattered(document, 0, every=2))
+add(
+    "absent-shards",
+    "Absent shards read as the fill value.",
+    "core.fill-value",
+    document,
+    holes=scattered(document, 0, every=2),
+)
 add("no-shards", "No shard was ever stored.", "core.fill-value", document, values=None)
 
 RECTILINEAR = {
     "lengths": ("Each shard has its own inner grid and index size.", (6, 9), ([2, 4], [6, 3])),
     "runs": ("Lengths are given as runs and singly.", (10, 3), ([[2, 3], 4], [[3, 1]])),
     "step": ("One axis is given as a plain step.", (6, 8), ([4, 2], 6)),
-    "overflow": ("Lengths pass the array's edge by more than a shard.", (5, 3), ([2, 4, 6, 2], [3, 3])),
+    "overflow": (
+        "Lengths pass the array's edge by more than a shard.",
+        (5, 3),
+        ([2, 4, 6, 2], [3, 3]),
+    ),
 }
 for name, (purpose, shape, cuts) in RECTILINEAR.items():
     add(
@@ -118,5 +147,10 @@ add(
     "rectilinear-all-steps",
     "A regular grid, spelt as a rectilinear one.",
     "grid.rectilinear-edges",
-    array((5, 7), (), sharding((2, 3)), chunk_grid=codec("rectilinear", kind="inline", chunk_shapes=[4, 6])),
+    array(
+        (5, 7),
+        (),
+        sharding((2, 3)),
+        chunk_grid=codec("rectilinear", kind="inline", chunk_shapes=[4, 6]),
+    ),
 )

@@ -23,21 +23,62 @@ ONE = _fetch(s_[8:16, 16:24])
 for name, (what, shard) in {
     "at-end": ("takes a suffix request for the index, then a range", sharding((8, 8))),
     "at-start": ("takes a range for the index, then another", sharding((8, 8), at="start")),
-    "nested": ("takes two indexes and the chunk, and no whole inner shard", sharding((16, 16), sharding((8, 8)))),
+    "nested": (
+        "takes two indexes and the chunk, and no whole inner shard",
+        sharding((16, 16), sharding((8, 8))),
+    ),
 }.items():
-    add(f"one-chunk-{name}", f"One chunk {what}.", CLAUSES, array((32, 32), (32, 32), shard), steps=ONE)
+    add(
+        f"one-chunk-{name}",
+        f"One chunk {what}.",
+        CLAUSES,
+        array((32, 32), (32, 32), shard),
+        steps=ONE,
+    )
 
-for name in ("plain", "bare", "holes", "scrambled", "zstd", "transposed-shards", "wrapped", "nested"):
+for name in (
+    "plain",
+    "bare",
+    "holes",
+    "scrambled",
+    "zstd",
+    "transposed-shards",
+    "wrapped",
+    "nested",
+):
     specimen = SPECIMENS[name]
     steps = _fetch(s_[1:8, 3:12])
-    add(f"part-{name}", f"Part of some {specimen.what}, over HTTP.", f"{CLAUSES} {specimen.clause}", specimen.recipe, steps=steps)
-add("whole-holes", "A whole array over HTTP, where an absent shard is a 404.", f"{CLAUSES} core.fill-value", SPECIMENS["holes"].recipe, steps=_fetch(()))
-add("clipped", "A clipped chunk over HTTP.", CLAUSES, CLIPPED["flat"].recipe, steps=_fetch(s_[4:6, 6:8]))
+    add(
+        f"part-{name}",
+        f"Part of some {specimen.what}, over HTTP.",
+        f"{CLAUSES} {specimen.clause}",
+        specimen.recipe,
+        steps=steps,
+    )
+add(
+    "whole-holes",
+    "A whole array over HTTP, where an absent shard is a 404.",
+    f"{CLAUSES} core.fill-value",
+    SPECIMENS["holes"].recipe,
+    steps=_fetch(()),
+)
+add(
+    "clipped",
+    "A clipped chunk over HTTP.",
+    CLAUSES,
+    CLIPPED["flat"].recipe,
+    steps=_fetch(s_[4:6, 6:8]),
+)
 add(
     "dotted-keys",
     "Keys with dots, over HTTP.",
     f"{CLAUSES} key.default",
-    array((4, 4), (2, 4), sharding((1, 2), index=[LITTLE]), chunk_key_encoding=codec("default", separator=".")),
+    array(
+        (4, 4),
+        (2, 4),
+        sharding((1, 2), index=[LITTLE]),
+        chunk_key_encoding=codec("default", separator="."),
+    ),
     steps=_fetch(s_[1:3, 2:4]),
 )
 
@@ -48,7 +89,15 @@ for name, what in {
     "shorter-than-index": "A suffix request for the index gets a shorter shard whole.",
     "offset-past-end": "A range past the shard's end is a 416, which is not an absent chunk.",
 }.items():
-    add(name, what, f"{CLAUSES} ruling.beside-damage", VECTOR, fault=damage(name), steps=PART, expect="either")
+    add(
+        name,
+        what,
+        f"{CLAUSES} ruling.beside-damage",
+        VECTOR,
+        fault=damage(name),
+        steps=PART,
+        expect="either",
+    )
 add(
     "offsets-past-2-to-32",
     "A range starts past 2^32.",

@@ -16,7 +16,12 @@ add(
     "sharding.name sharding.configuration sharding.one-object sharding.index-shape sharding.entry",
     array((4, 6), (4, 6), sharding((2, 2), index=[LITTLE])),
 )
-add("at-end", "The index is the last bytes of the shard.", PLACEMENT, array((4, 6), (4, 6), sharding((2, 2))))
+add(
+    "at-end",
+    "The index is the last bytes of the shard.",
+    PLACEMENT,
+    array((4, 6), (4, 6), sharding((2, 2))),
+)
 add(
     "at-start",
     "The index comes first, and offsets still count from the shard's first byte.",
@@ -47,8 +52,14 @@ CHAINS = {
     "two-checksums": ("8 bytes longer than its entries", [LITTLE, CRC, CRC]),
     "big-endian": ("big-endian, under a checksum that is still little-endian", [BIG, CRC]),
     "big-endian-no-checksum": ("big-endian, with no checksum", [BIG]),
-    "offsets-first": ("transposed, so all offsets come before all lengths", [transpose(2, 0, 1), LITTLE, CRC]),
-    "column-major": ("transposed, so its entries run down the columns", [transpose(1, 0, 2), LITTLE]),
+    "offsets-first": (
+        "transposed, so all offsets come before all lengths",
+        [transpose(2, 0, 1), LITTLE, CRC],
+    ),
+    "column-major": (
+        "transposed, so its entries run down the columns",
+        [transpose(1, 0, 2), LITTLE],
+    ),
     "two-transposes": ("transposed twice", [transpose(1, 2, 0), transpose(0, 2, 1), BIG, CRC]),
 }
 for name, (what, chain) in CHAINS.items():

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import cache
 
 from shardcheck.building.documents import CRC, LITTLE, Json, array, codec, sharding
+from shardcheck.building.miswriting import NOBODYS
 from shardcheck.building.recipes import Edit, Files, Read, Write
 from shardcheck.families.family import Family
 from shardcheck.families.faults import AROUND_THE_CODEC, BASES, IN_THE_CODEC, UNRECOGNISED
-from shardcheck.building.miswriting import NOBODYS
 from shardref import Metadata
 
 family = Family("metadata")
@@ -27,7 +27,11 @@ def _respelt(spell: Callable[[Json], str]) -> Edit:
     return edit
 
 
-ATTRIBUTES = {"größe": "形状 🧩", "codecs": [{"name": NOBODYS}], "nested": {"must_understand": True, "n": None}}
+ATTRIBUTES = {
+    "größe": "形状 🧩",
+    "codecs": [{"name": NOBODYS}],
+    "nested": {"must_understand": True, "n": None},
+}
 add(
     "attributes",
     "Attributes can hold anything, in UTF-8, and mean nothing to the codecs.",
@@ -35,14 +39,26 @@ add(
     _plain(attributes=ATTRIBUTES),
     edit=_respelt(lambda document: json.dumps(document, ensure_ascii=False)),
 )
-add("dimension-names", "One axis has a name, and the other null.", "core.dimension-names", _plain(dimension_names=[None, "x"]))
-add("no-storage-transformers", "An empty list of storage transformers changes nothing.", "core.storage-transformers", _plain(storage_transformers=[]))
+add(
+    "dimension-names",
+    "One axis has a name, and the other null.",
+    "core.dimension-names",
+    _plain(dimension_names=[None, "x"]),
+)
+add(
+    "no-storage-transformers",
+    "An empty list of storage transformers changes nothing.",
+    "core.storage-transformers",
+    _plain(storage_transformers=[]),
+)
 add(
     "sorted-members",
     "Members come in another order, with tabs and CRLF between them.",
     "core.document core.zarr-format core.node-type",
     _plain(),
-    edit=_respelt(lambda document: json.dumps(document, sort_keys=True, indent="\t").replace("\n", "\r\n")),
+    edit=_respelt(
+        lambda document: json.dumps(document, sort_keys=True, indent="\t").replace("\n", "\r\n")
+    ),
 )
 add(
     "empty-configuration",
@@ -53,18 +69,61 @@ add(
 
 IGNORABLE = {"name": NOBODYS, "must_understand": False}
 DOUBTFUL = {
-    "short-hand-index-codec": ("an index codec by its bare name", "core.short-hand", _plain(sharding((2, 2), index=[LITTLE, "crc32c"]))),
-    "short-hand-inner-codec": ("inner codecs by their bare names", "core.short-hand", _plain(sharding((2, 2), "bytes", "crc32c"), data_type="uint8")),
-    "short-hand-key-encoding": ("the key encoding by its bare name", "core.short-hand", _plain(chunk_key_encoding="default")),
-    "must-understand-true": ('"must_understand": true on the sharding codec', "core.must-understand", _plain({**sharding((2, 2)), "must_understand": True})),
-    "must-understand-false": ('"must_understand": false on a known codec, which still applies', "core.must-understand", _plain(sharding((2, 2), LITTLE, {**CRC, "must_understand": False}))),
-    "ignorable-codec": ("an unknown codec that may be ignored", "core.must-understand", _plain(sharding((2, 2), LITTLE, IGNORABLE))),
-    "ignorable-member": ("an unknown member that may be ignored", "core.must-understand", _plain(shardcheck_unknown=IGNORABLE)),
-    "ignorable-storage-transformer": ("an unknown storage transformer that may be ignored", "core.must-understand", _plain(storage_transformers=[IGNORABLE])),
-    "length-with-a-point": ("2.0 as an inner chunk length", "sharding.chunk-shape", _plain(sharding((2, 2.0)))),  # type: ignore[arg-type]
+    "short-hand-index-codec": (
+        "an index codec by its bare name",
+        "core.short-hand",
+        _plain(sharding((2, 2), index=[LITTLE, "crc32c"])),
+    ),
+    "short-hand-inner-codec": (
+        "inner codecs by their bare names",
+        "core.short-hand",
+        _plain(sharding((2, 2), "bytes", "crc32c"), data_type="uint8"),
+    ),
+    "short-hand-key-encoding": (
+        "the key encoding by its bare name",
+        "core.short-hand",
+        _plain(chunk_key_encoding="default"),
+    ),
+    "must-understand-true": (
+        '"must_understand": true on the sharding codec',
+        "core.must-understand",
+        _plain({**sharding((2, 2)), "must_understand": True}),
+    ),
+    "must-understand-false": (
+        '"must_understand": false on a known codec, which still applies',
+        "core.must-understand",
+        _plain(sharding((2, 2), LITTLE, {**CRC, "must_understand": False})),
+    ),
+    "ignorable-codec": (
+        "an unknown codec that may be ignored",
+        "core.must-understand",
+        _plain(sharding((2, 2), LITTLE, IGNORABLE)),
+    ),
+    "ignorable-member": (
+        "an unknown member that may be ignored",
+        "core.must-understand",
+        _plain(shardcheck_unknown=IGNORABLE),
+    ),
+    "ignorable-storage-transformer": (
+        "an unknown storage transformer that may be ignored",
+        "core.must-understand",
+        _plain(storage_transformers=[IGNORABLE]),
+    ),
+    "length-with-a-point": (
+        "2.0 as an inner chunk length",
+        "sharding.chunk-shape",
+        _plain(sharding((2, 2.0))),
+    ),  # type: ignore[arg-type]
 }
 for name, (what, clause, document) in DOUBTFUL.items():
-    add(name, f"The metadata has {what}.", f"ruling.spelling {clause}", document, expect="either", tags=("doubtful-spelling",))
+    add(
+        name,
+        f"The metadata has {what}.",
+        f"ruling.spelling {clause}",
+        document,
+        expect="either",
+        tags=("doubtful-spelling",),
+    )
 
 # A library can trip over a shard by luck, so each fault is also met with no shard, and in a write.
 USES: dict[str, tuple[str, Json]] = {
@@ -80,7 +139,11 @@ def _twin(base: str, use: str) -> str:
     return add(f"valid-{base}{use}", purpose, "core.document", BASES[base], **USES[use][1])
 
 
-for faults, ruling in ((UNRECOGNISED, ""), (IN_THE_CODEC, "ruling.invalid-metadata"), (AROUND_THE_CODEC, "ruling.invalid-metadata")):
+for faults, ruling in (
+    (UNRECOGNISED, ""),
+    (IN_THE_CODEC, "ruling.invalid-metadata"),
+    (AROUND_THE_CODEC, "ruling.invalid-metadata"),
+):
     for name, wrong in faults.items():
         for use, (sentence, changes) in USES.items():
             add(

@@ -1,6 +1,16 @@
 """Shards inside shards."""
 
-from shardcheck.building.documents import BIG, CRC, LITTLE, VLEN, array, gzip, sharding, transpose, zstd
+from shardcheck.building.documents import (
+    BIG,
+    CRC,
+    LITTLE,
+    VLEN,
+    array,
+    gzip,
+    sharding,
+    transpose,
+    zstd,
+)
 from shardcheck.building.recipes import Read, scattered
 from shardcheck.building.surgery import on_shard
 from shardcheck.families.family import Family
@@ -52,11 +62,19 @@ for name, outer_index, inner_index in (
         name,
         "Each level has index codecs of its own.",
         "sharding.index-codecs sharding.index-size",
-        array((4, 12), (4, 12), sharding((2, 6), sharding((1, 2), index=inner_index), index=outer_index)),
+        array(
+            (4, 12),
+            (4, 12),
+            sharding((2, 6), sharding((1, 2), index=inner_index), index=outer_index),
+        ),
         steps=PART,
     )
 
-THREE = array((4, 12), (4, 12), sharding((4, 6), sharding((2, 6), sharding((1, 2), index=[LITTLE]), at="start")))
+THREE = array(
+    (4, 12),
+    (4, 12),
+    sharding((4, 6), sharding((2, 6), sharding((1, 2), index=[LITTLE]), at="start")),
+)
 add("three-levels", "Three levels, with mixed locations.", BASE, THREE)
 for name, depths in {"outer": (1,), "middle": (2,), "inner": (3,), "every": (2, 3, 1)}.items():
     add(
@@ -78,33 +96,99 @@ add(
     edit=on_shard(lambda shard: shard.with_chunks({}), depth=1),
     steps=PART,
 )
-add("append-only", "Both levels hold stale chunks and a stale index.", "sharding.append-only", TWO, layout=Layout(append_only=True), steps=PART)
-add("shared-inner-shards", "Equal inner shards are stored once.", BASE, TWO, layout=Layout(share_bytes=True), values="striped", steps=PART)
+add(
+    "append-only",
+    "Both levels hold stale chunks and a stale index.",
+    "sharding.append-only",
+    TWO,
+    layout=Layout(append_only=True),
+    steps=PART,
+)
+add(
+    "shared-inner-shards",
+    "Equal inner shards are stored once.",
+    BASE,
+    TWO,
+    layout=Layout(share_bytes=True),
+    values="striped",
+    steps=PART,
+)
 
 for name, (what, codecs) in {
-    "transpose-between": ("A transpose stands between the levels.", [transpose(1, 0), sharding((2, 1))]),
-    "checksum-between": ("Each inner shard has a checksum after its index.", [sharding((1, 2)), CRC]),
-    "gzip-between": ("Each inner shard is compressed as a whole.", [sharding((1, 2), at="start"), gzip()]),
-    "compressed-chunks": ("The innermost chunks are transposed and compressed.", [sharding((2, 3), transpose(1, 0), BIG, zstd())]),
+    "transpose-between": (
+        "A transpose stands between the levels.",
+        [transpose(1, 0), sharding((2, 1))],
+    ),
+    "checksum-between": (
+        "Each inner shard has a checksum after its index.",
+        [sharding((1, 2)), CRC],
+    ),
+    "gzip-between": (
+        "Each inner shard is compressed as a whole.",
+        [sharding((1, 2), at="start"), gzip()],
+    ),
+    "compressed-chunks": (
+        "The innermost chunks are transposed and compressed.",
+        [sharding((2, 3), transpose(1, 0), BIG, zstd())],
+    ),
     "same-shape": ("Each inner shard holds a single chunk.", [sharding((2, 6))]),
-    "divides-only-transposed": ("Innermost chunks divide only the transposed inner shard.", [transpose(1, 0), sharding((3, 2))]),
+    "divides-only-transposed": (
+        "Innermost chunks divide only the transposed inner shard.",
+        [transpose(1, 0), sharding((3, 2))],
+    ),
 }.items():
-    add(name, what, f"{BASE} core.representations", array((4, 12), (4, 12), sharding((2, 6), *codecs)), steps=PART)
+    add(
+        name,
+        what,
+        f"{BASE} core.representations",
+        array((4, 12), (4, 12), sharding((2, 6), *codecs)),
+        steps=PART,
+    )
 add(
     "rotations",
     "A rotation of the axes stands before each of two cubic levels.",
     "transpose.permutes sharding.shard-shape",
-    array((4, 4, 4), (4, 4, 4), transpose(1, 2, 0), sharding((2, 2, 2), transpose(1, 2, 0), sharding((1, 2, 2), index=[LITTLE]))),
+    array(
+        (4, 4, 4),
+        (4, 4, 4),
+        transpose(1, 2, 0),
+        sharding((2, 2, 2), transpose(1, 2, 0), sharding((1, 2, 2), index=[LITTLE])),
+    ),
     steps=(Read(), Read((slice(1, 4), slice(0, 1), slice(1, 3)))),
 )
-add("one-inner-shard", "The outer level holds a single inner shard.", BASE, array((4, 6), (4, 6), sharding((4, 6), sharding((2, 2)))))
+add(
+    "one-inner-shard",
+    "The outer level holds a single inner shard.",
+    BASE,
+    array((4, 6), (4, 6), sharding((4, 6), sharding((2, 2)))),
+)
 add(
     "overhang",
     "The array's edge cuts through shards, inner shards and chunks, and clips none of them.",
     "grid.overhang sharding.index-full",
     array((5, 15), (4, 12), sharding((2, 6), sharding((2, 2)))),
 )
-add("rank-0", "A scalar, two levels deep.", "core.shape", array((), (), sharding((), sharding((), at="start"))))
-add("rank-1", "A vector, three levels deep.", "core.shape", array((30,), (24,), sharding((12,), sharding((4,), sharding((2,))))))
-add("strings", "Strings, two levels deep.", "vlen-utf8.format", array((4, 6), (4, 6), sharding((2, 6), sharding((1, 2), VLEN)), data_type="string"))
-add("rectilinear", "Nested shards on a rectilinear grid.", "grid.rectilinear", array((12,), ([4, 8],), sharding((4,), sharding((2,)))))
+add(
+    "rank-0",
+    "A scalar, two levels deep.",
+    "core.shape",
+    array((), (), sharding((), sharding((), at="start"))),
+)
+add(
+    "rank-1",
+    "A vector, three levels deep.",
+    "core.shape",
+    array((30,), (24,), sharding((12,), sharding((4,), sharding((2,))))),
+)
+add(
+    "strings",
+    "Strings, two levels deep.",
+    "vlen-utf8.format",
+    array((4, 6), (4, 6), sharding((2, 6), sharding((1, 2), VLEN)), data_type="string"),
+)
+add(
+    "rectilinear",
+    "Nested shards on a rectilinear grid.",
+    "grid.rectilinear",
+    array((12,), ([4, 8],), sharding((4,), sharding((2,)))),
+)

@@ -10,11 +10,25 @@ _SHARD = [(row, column) for row in range(6) for column in range(8)]
 DISTINCT: dict[str, tuple[str, list[Selection]]] = {
     "ranges": (
         "ranges within a chunk, across chunks and shards, and up to the edge",
-        [s_[3:4, 5:7], s_[2:4, 4:8], s_[1:5, 2:7], s_[5:8, 7:12], s_[0:6, 0:8], s_[0:11, 3:4], s_[9:11, 12:14]],
+        [
+            s_[3:4, 5:7],
+            s_[2:4, 4:8],
+            s_[1:5, 2:7],
+            s_[5:8, 7:12],
+            s_[0:6, 0:8],
+            s_[0:11, 3:4],
+            s_[9:11, 12:14],
+        ],
     ),
     "steps": (
         "steps smaller and larger than a chunk, which start inside one",
-        [s_[1:11:2, 0:14:3], s_[0:11:5, 1:14:9], s_[0:6:2, 0:8:4], s_[1:10:3, 3:13], s_[7:8:20, 2:14:5]],
+        [
+            s_[1:11:2, 0:14:3],
+            s_[0:11:5, 1:14:9],
+            s_[0:6:2, 0:8:4],
+            s_[1:10:3, 3:13],
+            s_[7:8:20, 2:14:5],
+        ],
     ),
     "integers": ("integers, which drop an axis", [s_[3, :], s_[:, 9], s_[10, 13], s_[7, 3:6]]),
     "lists": (
@@ -44,7 +58,11 @@ DISTINCT: dict[str, tuple[str, list[Selection]]] = {
 
 # For reads only. Some have a whole shard's or chunk's size without being all of it.
 REPEATING: dict[str, list[Selection]] = {
-    "lists": [([2, 2, 9, 2], [5, 13, 5]), ([0, 0, 1, 1, 5, 5], [0, 1, 2, 3, 4, 5, 7, 7]), ([1, 1], slice(0, 4))],
+    "lists": [
+        ([2, 2, 9, 2], [5, 13, 5]),
+        ([0, 0, 1, 1, 5, 5], [0, 1, 2, 3, 4, 5, 7, 7]),
+        ([1, 1], slice(0, 4)),
+    ],
     "mixed": [(6, [3, 3, 11])],
     "points": [Points(((1, 1), (9, 9), (1, 1), (1, 2))), Points(tuple(_SHARD[:24] * 2))],
 }

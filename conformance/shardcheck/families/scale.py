@@ -52,8 +52,21 @@ def _reads(*spans: Sequence[int]) -> tuple[Read, ...]:
 
 
 HUNDREDS = array((300,), (300,), sharding((1,)))
-add("hundreds-of-chunks", "More chunks than a byte can count.", INDEX, HUNDREDS, layout=Layout("unordered"))
-add("hundreds-of-chunks-write", "A writer's index has more entries than a byte can count.", INDEX, HUNDREDS, values=None, steps=(Write(),))
+add(
+    "hundreds-of-chunks",
+    "More chunks than a byte can count.",
+    INDEX,
+    HUNDREDS,
+    layout=Layout("unordered"),
+)
+add(
+    "hundreds-of-chunks-write",
+    "A writer's index has more entries than a byte can count.",
+    INDEX,
+    HUNDREDS,
+    values=None,
+    steps=(Write(),),
+)
 add(
     "thousands-of-chunks-write",
     "A writer's index is larger than 64 KiB, on a grid that is no power of two.",
@@ -88,7 +101,11 @@ add(
     holes=((slice(33_000, 33_010),),),
     steps=_reads((32_700, 33_010), (0, 5)),
 )
-for name, compressor in {"gzip": gzip(), "zstd": zstd(), "blosc": blosc("zstd", block=65_536)}.items():
+for name, compressor in {
+    "gzip": gzip(),
+    "zstd": zstd(),
+    "blosc": blosc("zstd", block=65_536),
+}.items():
     add(
         f"chunk-of-a-megabyte-{name}",
         f"A few bytes of {name} inflate to a megabyte, over many blocks.",
@@ -97,7 +114,12 @@ for name, compressor in {"gzip": gzip(), "zstd": zstd(), "blosc": blosc("zstd", 
         values="striped",
         steps=(Read(s_[4098:4100, 0:128]), Read(s_[0:4100, 127:128])),
     )
-for name, compressor in {"gzip-0": gzip(0), "gzip-1": gzip(1), "zstd": zstd(), "blosc": blosc()}.items():
+for name, compressor in {
+    "gzip-0": gzip(0),
+    "gzip-1": gzip(1),
+    "zstd": zstd(),
+    "blosc": blosc(),
+}.items():
     add(
         f"incompressible-write-{name}",
         "A writer's buffer has room for large chunks that grow when they are compressed.",
@@ -107,11 +129,30 @@ for name, compressor in {"gzip-0": gzip(0), "gzip-1": gzip(1), "zstd": zstd(), "
         steps=(Write(values="noise"),),
     )
 
-for name, (what, length) in {"2-to-31": ("2^31", 2**31), "2-to-32": ("2^32", 2**32), "2-to-40": ("2^40", 2**40)}.items():
+for name, (what, length) in {
+    "2-to-31": ("2^31", 2**31),
+    "2-to-32": ("2^32", 2**32),
+    "2-to-40": ("2^40", 2**40),
+}.items():
     document = array((length + 1500,), (3000,), sharding((500,), LITTLE, gzip()))
     window = (slice(length - 10, length + 10),)
-    add(f"longer-than-{name}", f"Coordinates pass {what}.", "core.shape grid.regular", document, window=window, steps=(Read(), *_reads((length + 3, length + 4))))
-    add(f"longer-than-{name}-write", f"A writer's coordinates pass {what}.", "core.shape grid.regular", document, window=window, values=None, steps=(Write(),))
+    add(
+        f"longer-than-{name}",
+        f"Coordinates pass {what}.",
+        "core.shape grid.regular",
+        document,
+        window=window,
+        steps=(Read(), *_reads((length + 3, length + 4))),
+    )
+    add(
+        f"longer-than-{name}-write",
+        f"A writer's coordinates pass {what}.",
+        "core.shape grid.regular",
+        document,
+        window=window,
+        values=None,
+        steps=(Write(),),
+    )
 add(
     "more-than-2-to-32-elements",
     "No axis is long, but the number of elements passes 2^32.",

@@ -14,24 +14,44 @@ CLAUSES = "core.elements core.partial-decoding"
 
 for row, (name, specimen) in enumerate(SPECIMENS.items()):
     for column, (kind, (what, selections)) in enumerate(DISTINCT.items()):
-        if kind == "ranges" or name in ("plain", "nested", "transposed-shards") or (row + column) % 2:
+        if (
+            kind == "ranges"
+            or name in ("plain", "nested", "transposed-shards")
+            or (row + column) % 2
+        ):
             steps = tuple(map(Read, [*selections, *REPEATING.get(kind, [])]))
             purpose = f"Reads of {specimen.what}, by {what}."
-            family.add(f"{kind}-{name}", purpose, f"{CLAUSES} {specimen.clause}", specimen.recipe, steps=steps)
+            family.add(
+                f"{kind}-{name}",
+                purpose,
+                f"{CLAUSES} {specimen.clause}",
+                specimen.recipe,
+                steps=steps,
+            )
 
 THREE_AXES: dict[str, list[Selection]] = {
     "steps": [s_[0:3:2, 1:5:3, 0:6:5], s_[1:3, 0:5:2, 1:6:2]],
     "integers": [s_[1, :, :], s_[:, 4, 1:5], s_[2, :, 3]],
     "lists": [([2, 0], [4, 1, 2], [5, 0]), ([1, 0], slice(0, 5), [3, 0, 1])],
-    "mixed": [(0, [0, 2], slice(0, 6)), (1, [3, 0, 4], slice(1, 5)), ([2, 1], 3, [4, 0]), (slice(0, 3), [1, 0], 5)],
+    "mixed": [
+        (0, [0, 2], slice(0, 6)),
+        (1, [3, 0, 4], slice(1, 5)),
+        ([2, 1], 3, [4, 0]),
+        (slice(0, 3), [1, 0], 5),
+    ],
     "points": [Points(((2, 4, 5), (0, 1, 2), (1, 3, 0), (0, 0, 3)))],
 }
 for kind, selections in THREE_AXES.items():
     for name, (what, document) in {
         "rank-3": ("three axes", array((3, 5, 6), (2, 4, 4), sharding((1, 2, 2), index=[LITTLE]))),
-        "rotated": ("cubic shards behind a rotation", array((3, 5, 6), (4, 4, 4), transpose(1, 2, 0), sharding((2, 4, 2)))),
+        "rotated": (
+            "cubic shards behind a rotation",
+            array((3, 5, 6), (4, 4, 4), transpose(1, 2, 0), sharding((2, 4, 2))),
+        ),
     }.items():
-        purpose = f"Reads by {kind} over {what}, where an axis in the middle can be dropped or moved."
+        purpose = (
+            f"Reads by {kind} over {what}, where an axis in the middle can be dropped or moved."
+        )
         family.add(f"{kind}-{name}", purpose, CLAUSES, document, steps=tuple(map(Read, selections)))
 
 EMPTY: dict[str, Selection] = {"range": s_[3:3, 2:6], "list": ([], [1, 2]), "points": Points(())}

@@ -83,7 +83,10 @@ SPECIMENS = {
         standard(sharding((2, 4), BIG, index=[BIG, CRC]), data_type="complex64"),
     ),
     "strings": _specimen(
-        "chunks of strings", "vlen-utf8.format", standard(sharding((2, 4), VLEN), data_type="string"), 1
+        "chunks of strings",
+        "vlen-utf8.format",
+        standard(sharding((2, 4), VLEN), data_type="string"),
+        1,
     ),
     "transposed-chunks": _specimen(
         "transposed inner chunks",
@@ -102,7 +105,10 @@ SPECIMENS = {
         standard(sharding((2, 4), index=[transpose(2, 0, 1), LITTLE, CRC])),
     ),
     "wrapped": _specimen(
-        "shards that are compressed as a whole", "sharding.kind", standard(sharding((2, 4)), gzip()), 1
+        "shards that are compressed as a whole",
+        "sharding.kind",
+        standard(sharding((2, 4)), gzip()),
+        1,
     ),
     "nested": _specimen(
         "nested shards with holes at both levels",

@@ -12,8 +12,12 @@ PARTS = (Read((slice(1, 2), slice(1, 2))), Read((slice(0, 3), slice(1, 5))))
 
 for name in (*CORE_TYPES, "r8", "r24", "r64"):
     kind = "type.raw fill.raw" if name.startswith("r") else "type.core"
-    clauses = f"core.data-type {kind} bytes.endian {'bytes.bool' if name == 'bool' else 'bytes.layout'}"
-    little, big = (array((4, 6), (4, 6), sharding((2, 2), order), data_type=name) for order in (LITTLE, BIG))
+    clauses = (
+        f"core.data-type {kind} bytes.endian {'bytes.bool' if name == 'bool' else 'bytes.layout'}"
+    )
+    little, big = (
+        array((4, 6), (4, 6), sharding((2, 2), order), data_type=name) for order in (LITTLE, BIG)
+    )
     add(name, f"Little-endian {name} elements, with an empty chunk.", clauses, little, holes=HOLE)
     if not name.startswith("r"):  # The text leaves open what byte order means for raw bits.
         add(
@@ -42,13 +46,30 @@ for name in ("bool", "int8", "uint8"):
 
 STRING = "type.string vlen-utf8.format"
 strings = array((4, 6), (4, 6), sharding((2, 2), VLEN), data_type="string")
-add("string", "Strings of many lengths and scripts, with an empty chunk.", STRING, strings, holes=HOLE)
-add("string-extremes", "Empty and long strings, and ones with a NUL or a byte order mark.", STRING, strings, values="extremes")
+add(
+    "string",
+    "Strings of many lengths and scripts, with an empty chunk.",
+    STRING,
+    strings,
+    holes=HOLE,
+)
+add(
+    "string-extremes",
+    "Empty and long strings, and ones with a NUL or a byte order mark.",
+    STRING,
+    strings,
+    values="extremes",
+)
 add(
     "string-transposed",
     "Strings are stored in the order of the transposed chunk, and compressed.",
     f"{STRING} transpose.permutes",
-    array((4, 6), (4, 6), sharding((2, 3), transpose(1, 0), {"name": "vlen-utf8"}, zstd()), data_type="string"),
+    array(
+        (4, 6),
+        (4, 6),
+        sharding((2, 3), transpose(1, 0), {"name": "vlen-utf8"}, zstd()),
+        data_type="string",
+    ),
     steps=(Read(), *PARTS),
 )
 add(

@@ -20,7 +20,13 @@ for row, (name, specimen) in enumerate(SPECIMENS.items()):
     for column, (kind, (what, selections)) in enumerate(DISTINCT.items()):
         if kind == "ranges" or name == "plain" or (row + column) % 3 == 0:
             steps = tuple(map(Write, selections[:4]))
-            add(f"{kind}-{name}", f"Updates to {specimen.what}, by {what}.", f"{CLAUSES} {specimen.clause}", specimen.recipe, steps=steps)
+            add(
+                f"{kind}-{name}",
+                f"Updates to {specimen.what}, by {what}.",
+                f"{CLAUSES} {specimen.clause}",
+                specimen.recipe,
+                steps=steps,
+            )
 
 LAYOUTS = {
     "colexicographic": ("in column order", Layout("colexicographic")),
@@ -33,7 +39,10 @@ CHUNK = s_[2:4, 0:24]
 CHANGES = {
     "grows": ("grows", (Write(CHUNK, "noise"),)),
     "shrinks": ("shrinks", (Write(CHUNK, "zeros"),)),
-    "becomes-fill": ("becomes the fill value, in two halves", (Write(s_[2:3, 0:24], "fill"), Write(s_[3:4, 0:24], "fill"))),
+    "becomes-fill": (
+        "becomes the fill value, in two halves",
+        (Write(s_[2:3, 0:24], "fill"), Write(s_[3:4, 0:24], "fill")),
+    ),
 }
 for row, (name, (what, layout)) in enumerate(LAYOUTS.items()):
     for column, (change, (how, steps)) in enumerate(CHANGES.items()):
@@ -66,7 +75,12 @@ for name in ("plain", "bare", "nested", "wrapped"):
         f"One of some {specimen.what} becomes the fill value at once, and another bit by bit.",
         f"{CLAUSES} sharding.empty-is-fill",
         specimen.recipe,
-        steps=(Write(s_[0:6, 0:8], "fill"), Write(s_[6:11, 0:3], "fill"), Write(s_[6:11, 3:8], "fill"), Read()),
+        steps=(
+            Write(s_[0:6, 0:8], "fill"),
+            Write(s_[6:11, 0:3], "fill"),
+            Write(s_[6:11, 3:8], "fill"),
+            Read(),
+        ),
     )
     add(
         f"alternating-{name}",
@@ -76,16 +90,56 @@ for name in ("plain", "bare", "nested", "wrapped"):
         layout=Layout("unordered", gaps=(3, 1, 0)),
         holes=(s_[0:2, 4:8], s_[6:11, 8:14]),
         steps=(
-            *(Read(s_[0:5, 2:7]), Write(s_[0:2, 0:4], "fill"), Read(s_[0:5, 2:7]), Write(s_[1:3, 5:6])),
-            *(Read(s_[0:5, 2:7]), Read(s_[8:9, 9:12]), Write(s_[8:9, 10:11]), Read(s_[8:9, 9:12]), Read()),
+            *(
+                Read(s_[0:5, 2:7]),
+                Write(s_[0:2, 0:4], "fill"),
+                Read(s_[0:5, 2:7]),
+                Write(s_[1:3, 5:6]),
+            ),
+            *(
+                Read(s_[0:5, 2:7]),
+                Read(s_[8:9, 9:12]),
+                Write(s_[8:9, 10:11]),
+                Read(s_[8:9, 9:12]),
+                Read(),
+            ),
         ),
     )
 
 SMALL = array((5, 7), (4, 6), sharding((2, 2)))
-add("whole-array", "Every element is replaced, in shards that shrink for it.", CLAUSES, SMALL, layout=Layout(gaps=(9, 9, 9)), steps=(Write(),))
-add("values-beyond-edge", "Edge shards hold values beyond the array, which may stay or go.", f"{CLAUSES} grid.overhang", SMALL, beyond_edge=True, steps=(Write(s_[3:5, 5:7]), Write(s_[4:5, 0:7], "fill")))
-add("all-empty-shard", "A chunk joins a shard that was only an index.", CLAUSES, array((6,), (6,), sharding((2,))), values="fill", layout=Layout(store_fill=True), edit=on_shard(lambda shard: shard.with_chunks({})), steps=(Write((slice(3, 4),)),))
-add("rank-0", "A stored scalar is replaced, and then becomes the fill value.", CLAUSES, array((), (), sharding((), LITTLE, CRC)), steps=(Write(), Write(values="fill")))
+add(
+    "whole-array",
+    "Every element is replaced, in shards that shrink for it.",
+    CLAUSES,
+    SMALL,
+    layout=Layout(gaps=(9, 9, 9)),
+    steps=(Write(),),
+)
+add(
+    "values-beyond-edge",
+    "Edge shards hold values beyond the array, which may stay or go.",
+    f"{CLAUSES} grid.overhang",
+    SMALL,
+    beyond_edge=True,
+    steps=(Write(s_[3:5, 5:7]), Write(s_[4:5, 0:7], "fill")),
+)
+add(
+    "all-empty-shard",
+    "A chunk joins a shard that was only an index.",
+    CLAUSES,
+    array((6,), (6,), sharding((2,))),
+    values="fill",
+    layout=Layout(store_fill=True),
+    edit=on_shard(lambda shard: shard.with_chunks({})),
+    steps=(Write((slice(3, 4),)),),
+)
+add(
+    "rank-0",
+    "A stored scalar is replaced, and then becomes the fill value.",
+    CLAUSES,
+    array((), (), sharding((), LITTLE, CRC)),
+    steps=(Write(), Write(values="fill")),
+)
 
 CUBES: dict[str, list[Selection]] = {
     "ranges": [s_[1:3, 0:3, 2:5]],

@@ -26,9 +26,18 @@ CUBE = array(
     fill="NaN",
     dimension_names=["time", "latitude", "longitude"],
 )
-add("cube", "A float cube with a NaN fill value and named axes.", "core.dimension-names", CUBE, holes=(s_[2:3, :, :],))
+add(
+    "cube",
+    "A float cube with a NaN fill value and named axes.",
+    "core.dimension-names",
+    CUBE,
+    holes=(s_[2:3, :, :],),
+)
 for name, (how, selections) in {
-    "lists": ("lists that leap over shards", [([5, 0, 1], [3, 0], [7, 2, 4]), ([4, 1], slice(0, 4), slice(0, 8))]),
+    "lists": (
+        "lists that leap over shards",
+        [([5, 0, 1], [3, 0], [7, 2, 4]), ([4, 1], slice(0, 4), slice(0, 8))],
+    ),
     "steps": ("a step that leaps over shards", [s_[1:6:4, 0:4, 0:8:3]]),
     "ranges": ("ranges that end where a shard does", [s_[0:2, 0:4, 0:8], s_[4:6, 3:4, 2:5]]),
 }.items():
@@ -41,7 +50,11 @@ for name, (how, selections) in {
         fault=_poison_all_but("c/0/0/0", "c/2/0/0"),
     )
 
-VECTORS: dict[str, tuple[str, Json]] = {"data": ("float32", "NaN"), "indices": ("uint64", 0), "names": ("string", "")}
+VECTORS: dict[str, tuple[str, Json]] = {
+    "data": ("float32", "NaN"),
+    "indices": ("uint64", 0),
+    "names": ("string", ""),
+}
 SLABS = [(0, 7), (7, 8), (8, 37), (37, 64), (64, 101)]
 for name, (data_type, fill) in VECTORS.items():
     inner = VLEN if data_type == "string" else LITTLE
@@ -63,8 +76,19 @@ for name, (data_type, fill) in VECTORS.items():
         steps=tuple(Write((slice(*slab),)) for slab in SLABS),
     )
 
-STACK = array((2, 3, 5, 7, 11), (1, 3, 4, 8, 12), sharding((1, 1, 2, 4, 6), LITTLE, blosc("zstd", "bitshuffle")), fill=0)
-add("microscopy-stack", "A five-axis image stack whose extents are prime, read whole and by plane.", "grid.overhang", STACK, steps=(Read(), Read(s_[1:2, 2:3, 4:5])))
+STACK = array(
+    (2, 3, 5, 7, 11),
+    (1, 3, 4, 8, 12),
+    sharding((1, 1, 2, 4, 6), LITTLE, blosc("zstd", "bitshuffle")),
+    fill=0,
+)
+add(
+    "microscopy-stack",
+    "A five-axis image stack whose extents are prime, read whole and by plane.",
+    "grid.overhang",
+    STACK,
+    steps=(Read(), Read(s_[1:2, 2:3, 4:5])),
+)
 add(
     "microscopy-acquisition",
     "Planes arrive one by one, and the last shard is never full.",

@@ -32,7 +32,9 @@ def one_of(draw: st.DrawFn, options: Sequence[T]) -> T:
 
 
 @st.composite
-def documents(draw: st.DrawFn, capabilities: Capabilities = EVERYTHING, clipped: bool | None = None) -> Json:
+def documents(
+    draw: st.DrawFn, capabilities: Capabilities = EVERYTHING, clipped: bool | None = None
+) -> Json:
     """A zarr.json for a small sharded array, with nothing that `capabilities` lacks.
 
     `clipped` says whether to try for inner shapes that do not divide. By default some do not, if
@@ -50,14 +52,29 @@ def documents(draw: st.DrawFn, capabilities: Capabilities = EVERYTHING, clipped:
         shape[-1] *= -(-70_000 // (math.prod(shape) * _itemsize(data_type)))
 
     # From the inside out: each level's shard is some number of its chunks.
-    middle = doc.VLEN if data_type == "string" else doc.BIG if chance(draw, 3) and data_type[0] != "r" else doc.LITTLE
-    codecs = [*_transposes(draw, capabilities, rank, 4), middle, *_byte_codecs(draw, capabilities, 2)]
+    middle = (
+        doc.VLEN
+        if data_type == "string"
+        else doc.BIG
+        if chance(draw, 3) and data_type[0] != "r"
+        else doc.LITTLE
+    )
+    codecs = [
+        *_transposes(draw, capabilities, rank, 4),
+        middle,
+        *_byte_codecs(draw, capabilities, 2),
+    ]
     for depth in range(one_of(draw, (1, 1, 1, 1, 2, 2, 3))):
         shard = _grown(draw, shape, most=3)
         if size != "small" and depth == 0:
             shard = [shape[0] * (300 if size == "many chunks" else 2), *shape[1:]]
         before = _transposes(draw, capabilities, rank, 3 if clipped else 4)
-        codec = doc.sharding(shape, *codecs, index=_index_codecs(draw, capabilities, rank), at=one_of(draw, ("end", "start", None)))
+        codec = doc.sharding(
+            shape,
+            *codecs,
+            index=_index_codecs(draw, capabilities, rank),
+            at=one_of(draw, ("end", "start", None)),
+        )
         codecs = [*before, codec, *_byte_codecs(draw, capabilities, 9)]
         if clipped and before and chance(draw, 2):
             shape = shard  # The near miss: it divides, but only before the transpose.
@@ -70,7 +87,14 @@ def documents(draw: st.DrawFn, capabilities: Capabilities = EVERYTHING, clipped:
     keys = one_of(draw, ["default"] * 4 + ["v2"] * capabilities.has("key:v2"))
     separator = one_of(draw, ({}, {"separator": "/"}, {"separator": "."}))
     fill = draw(fill_values(data_type))
-    return doc.array(lengths, cuts, *codecs, data_type=data_type, fill=fill, chunk_key_encoding=doc.codec(keys, **separator))
+    return doc.array(
+        lengths,
+        cuts,
+        *codecs,
+        data_type=data_type,
+        fill=fill,
+        chunk_key_encoding=doc.codec(keys, **separator),
+    )
 
 
 @st.composite
@@ -83,12 +107,22 @@ def fill_values(draw: st.DrawFn, data_type: str) -> Json:
         info = np.finfo(data_type)
         infinity = (2**info.nexp - 1) << info.nmant
         bits = [infinity | 1 << (info.nmant - 1) | 1, infinity | 1, 2**info.bits - 1, 1]
-        names = ["NaN", "NaN", "Infinity", "-Infinity", *(f"0x{b:0{info.bits // 4}x}" for b in bits)]
+        names = [
+            "NaN",
+            "NaN",
+            "Infinity",
+            "-Infinity",
+            *(f"0x{b:0{info.bits // 4}x}" for b in bits),
+        ]
         return one_of(draw, [plain, 0.0, 0.0, -0.0, -0.0, 0.1, 3, *names])
     if "int" in data_type:
         bounds = np.iinfo(data_type)
-        return one_of(draw, [plain, plain, 0, int(bounds.max), int(bounds.min), int(bounds.max) - 2])
-    return one_of(draw, {"bool": [True, False], "string": [plain, "", "é 🧩"]}.get(data_type, [plain]))
+        return one_of(
+            draw, [plain, plain, 0, int(bounds.max), int(bounds.min), int(bounds.max) - 2]
+        )
+    return one_of(
+        draw, {"bool": [True, False], "string": [plain, "", "é 🧩"]}.get(data_type, [plain])
+    )
 
 
 @st.composite
@@ -111,7 +145,11 @@ def _itemsize(data_type: str) -> int:
 
 
 def _data_type(draw: st.DrawFn, capabilities: Capabilities) -> str:
-    names = [name for name in (*_HEAVY_TYPES, *OPTIONAL_TYPES) if name in ("uint8", "uint16") or capabilities.has(f"dtype:{name}")]
+    names = [
+        name
+        for name in (*_HEAVY_TYPES, *OPTIONAL_TYPES)
+        if name in ("uint8", "uint16") or capabilities.has(f"dtype:{name}")
+    ]
     if not capabilities.has("codec:vlen-utf8") and "string" in names:
         names.remove("string")
     name = one_of(draw, names)

@@ -48,7 +48,11 @@ class Batch:
         return table.tally
 
     def shrink(
-        self, players: Sequence[Pool], found: Sighting, is_wanted: Callable[[Sighting], bool], is_over: Callable[[], bool]
+        self,
+        players: Sequence[Pool],
+        found: Sighting,
+        is_wanted: Callable[[Sighting], bool],
+        is_over: Callable[[], bool],
     ) -> Sighting:
         """The smallest example that Hypothesis reaches, within a fixed effort."""
         best, limit = found, None

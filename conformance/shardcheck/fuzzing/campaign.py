@@ -42,7 +42,11 @@ class Plan:
     def batches(self) -> Iterator[Batch]:
         """The examples, with a relay for every ten of them."""
         for number in itertools.count():
-            size = BATCH_SIZE if self.examples is None else min(BATCH_SIZE, self.examples - number * BATCH_SIZE)
+            size = (
+                BATCH_SIZE
+                if self.examples is None
+                else min(BATCH_SIZE, self.examples - number * BATCH_SIZE)
+            )
             if size <= 0:
                 return
             seed = self.seed * 2**32 + number
@@ -70,7 +74,11 @@ class _Leads:
     findings: list[Sighting] = field(default_factory=list)
 
 
-def fuzz(subjects: Sequence[Subject], plan: Plan, progress: Callable[[str, int, int | None], None] = lambda *_: None) -> Campaign:
+def fuzz(
+    subjects: Sequence[Subject],
+    plan: Plan,
+    progress: Callable[[str, int, int | None], None] = lambda *_: None,
+) -> Campaign:
     """Search. Ctrl-C ends it with what has been found, shrunk or not."""
     campaign, leads = Campaign([of_library(Reference()), *subjects]), dict[object, _Leads]()
     ended, deadline = threading.Event(), time.monotonic() + (plan.seconds or float("inf"))
@@ -93,7 +101,10 @@ def fuzz(subjects: Sequence[Subject], plan: Plan, progress: Callable[[str, int, 
                     campaign.stopped = "an adapter kept timing out"
                     break
             if plan.shrink and not campaign.stopped:
-                jobs = [threads.submit(_settle, lead, players, lambda: is_over(_SHRINK_GRACE_SECONDS)) for lead in leads.values()]
+                jobs = [
+                    threads.submit(_settle, lead, players, lambda: is_over(_SHRINK_GRACE_SECONDS))
+                    for lead in leads.values()
+                ]
                 for done, job in enumerate(jobs):
                     progress("shrinking", done, len(jobs))
                     job.result()
@@ -103,7 +114,9 @@ def fuzz(subjects: Sequence[Subject], plan: Plan, progress: Callable[[str, int, 
             campaign.stopped = f"an adapter could not be started again: {error}"
         finally:
             ended.set()
-        campaign.findings = [found for lead in leads.values() for found in lead.findings or [lead.sightings[0][1]]]
+        campaign.findings = [
+            found for lead in leads.values() for found in lead.findings or [lead.sightings[0][1]]
+        ]
     return campaign
 
 

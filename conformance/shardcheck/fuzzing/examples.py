@@ -24,10 +24,22 @@ _MISWRITTEN = {
     **UNRECOGNISED,
     **{
         name: IN_THE_CODEC[name]
-        for name in ("no-codecs", "no-index-codecs", "chunk-rank-high", "index-gzip", "location-middle")
+        for name in (
+            "no-codecs",
+            "no-index-codecs",
+            "chunk-rank-high",
+            "index-gzip",
+            "location-middle",
+        )
     },
 }
-_ENTRY_DAMAGE = ("offset-past-end", "overflowing-entry", "empty-offset-only", "zero-bytes", "shorter-than-index")
+_ENTRY_DAMAGE = (
+    "offset-past-end",
+    "overflowing-entry",
+    "empty-offset-only",
+    "zero-bytes",
+    "shorter-than-index",
+)
 _LOSSY_DAMAGE = ("cut-short", "no-index", "changed-entry", "offset-past-end", "shorter-than-index")
 
 
@@ -35,10 +47,14 @@ _LOSSY_DAMAGE = ("cut-short", "no-index", "changed-entry", "offset-past-end", "s
 def stores(draw: st.DrawFn, document: Json) -> Recipe:
     """A valid store for a document, in any layout and with holes at any level."""
     layout = draw(layouts())
-    recipe = Recipe(document, layout=layout, values="striped" if layout.share_bytes else one_of(draw, _STORED))
+    recipe = Recipe(
+        document, layout=layout, values="striped" if layout.share_bytes else one_of(draw, _STORED)
+    )
     if chance(draw, 2):
         depth = draw(st.integers(0, len(list(levels(document)))))
-        holes = scattered(document, depth, every=draw(st.integers(2, 4)), first=draw(st.integers(0, 1)))
+        holes = scattered(
+            document, depth, every=draw(st.integers(2, 4)), first=draw(st.integers(0, 1))
+        )
         recipe = replace(recipe, holes=holes)
     return replace(recipe, beyond_edge=chance(draw, 6))
 
@@ -47,7 +63,9 @@ def stores(draw: st.DrawFn, document: Json) -> Recipe:
 def definitions(draw: st.DrawFn, capabilities: Capabilities = EVERYTHING) -> Definition:
     """Reads, writes, updates, clipped shapes, invalid metadata and damage."""
     kinds = ["read"] * 4 + ["clipped"] * 2 + ["damaged"] * 3 + ["miswritten"]
-    kind = one_of(draw, kinds + ["write", "write", "update", "update", "update"] * capabilities.has("write"))
+    kind = one_of(
+        draw, kinds + ["write", "write", "update", "update", "update"] * capabilities.has("write")
+    )
     clipped = True if kind == "clipped" else False if kind in ("damaged", "miswritten") else None
     document = draw(documents(capabilities, clipped))
     recipe, shape = draw(stores(document)), tuple(document["shape"])
@@ -65,12 +83,21 @@ def definitions(draw: st.DrawFn, capabilities: Capabilities = EVERYTHING) -> Def
         recipe = replace(recipe, steps=(*parts, *[Read()] * draw(st.booleans())))
     else:
         taken = (*draw(steps(shape, capabilities, 3)), draw(writes(shape, capabilities)))
-        recipe = replace(recipe, values=None if kind == "write" else recipe.values, steps=(*taken, *[Read()] * draw(st.booleans())))
+        recipe = replace(
+            recipe,
+            values=None if kind == "write" else recipe.values,
+            steps=(*taken, *[Read()] * draw(st.booleans())),
+        )
         clauses.append("core.encoding")
     if kind != "miswritten":
         what = "Clipped shapes" if is_clipped(document) else "Requests"
-        return Definition(EXAMPLE_ID, f"{what} that a random search came upon.", tuple(clauses), recipe)
-    name = one_of(draw, [name for name in _MISWRITTEN if name != "index-gzip" or capabilities.has("codec:gzip")])
+        return Definition(
+            EXAMPLE_ID, f"{what} that a random search came upon.", tuple(clauses), recipe
+        )
+    name = one_of(
+        draw,
+        [name for name in _MISWRITTEN if name != "index-gzip" or capabilities.has("codec:gzip")],
+    )
     wrong = _MISWRITTEN[name]
     cited = (wrong.clause, *["ruling.invalid-metadata"] * (name not in UNRECOGNISED))
     recipe = replace(recipe, fault=wrong.fault(name))
@@ -90,7 +117,10 @@ def _damaged(draw: st.DrawFn, recipe: Recipe, capabilities: Capabilities) -> Def
     # The array is one whole shard, because a refusal is owed only for what is read whole.
     document = unshared(recipe.document)
     grid = document["chunk_grid"]["configuration"]
-    shape = tuple(cut[0] if isinstance(cut, list) else cut for cut in grid.get("chunk_shapes", grid.get("chunk_shape")))
+    shape = tuple(
+        cut[0] if isinstance(cut, list) else cut
+        for cut in grid.get("chunk_shapes", grid.get("chunk_shape"))
+    )
     document["shape"] = list(shape)
     recipe = Recipe(document, layout=replace(recipe.layout, share_bytes=False, inner=None))
     depth = draw(st.integers(0, len(list(levels(document))) - 1))
@@ -101,7 +131,10 @@ def _damaged(draw: st.DrawFn, recipe: Recipe, capabilities: Capabilities) -> Def
         recipe = replace(recipe, steps=(draw(reads(shape, capabilities)),))
         ruling, expectation = "ruling.beside-damage", "either"
     top = next(levels(document))
-    counts = [min(lengths) // n for lengths, n in zip(top.lengths, top.configuration["chunk_shape"], strict=True)]
+    counts = [
+        min(lengths) // n
+        for lengths, n in zip(top.lengths, top.configuration["chunk_shape"], strict=True)
+    ]
     if way == "update" and max(counts, default=1) > 2 and not recipe.layout.store_fill:
         # The first chunk is neither the damaged one nor the only other.
         recipe = replace(recipe, steps=(Write(tuple(slice(0, 1) for _ in shape)),))
@@ -111,7 +144,9 @@ def _damaged(draw: st.DrawFn, recipe: Recipe, capabilities: Capabilities) -> Def
     for name in (*names[first:], *names[:first]):
         purpose = f"In an array that a random search came upon, {DAMAGES[name].what}."
         spoilt = replace(recipe, fault=damage(name, depth))
-        definition = Definition(EXAMPLE_ID, purpose, (ruling, DAMAGES[name].clause), spoilt, expectation)
+        definition = Definition(
+            EXAMPLE_ID, purpose, (ruling, DAMAGES[name].clause), spoilt, expectation
+        )
         try:
             build(definition)
         except InapplicableError:

@@ -27,5 +27,8 @@ def save_finding(campaign: Campaign, finding: Sighting, root: Path) -> str:
     save_cases([*twins, case], root, replace=True)
     if (peer := campaign.subjects[finding.player].peer) in SCRIPTED:
         spec = campaign.identities[finding.player].capabilities.spec
-        write_text(root / case_id / "reproduce.py", standalone_script(case, peer, spec, finding.failure.detail))
+        write_text(
+            root / case_id / "reproduce.py",
+            standalone_script(case, peer, spec, finding.failure.detail),
+        )
     return case_id

@@ -9,13 +9,26 @@ from shardcheck.fuzzing.arrays import chance, one_of
 from shardcheck.protocol.identity import FEATURES, Capabilities
 from shardcheck.protocol.selections import Points, Selection, completed
 
-_WRITTEN = ("position", "position", "fill", "fill", "zeros", "near-fill", "noise", "extremes", "constant")
+_WRITTEN = (
+    "position",
+    "position",
+    "fill",
+    "fill",
+    "zeros",
+    "near-fill",
+    "noise",
+    "extremes",
+    "constant",
+)
 _LONGEST_LIST = 12
 
 
 @st.composite
 def selections(
-    draw: st.DrawFn, shape: tuple[int, ...], features: Iterable[str] = FEATURES, distinct: bool = False
+    draw: st.DrawFn,
+    shape: tuple[int, ...],
+    features: Iterable[str] = FEATURES,
+    distinct: bool = False,
 ) -> Selection:
     """A selection of at least one element. With `distinct`, none is named twice."""
     features = set(features)
@@ -23,8 +36,15 @@ def selections(
         return completed((), shape)
     if shape and "points" in features and chance(draw, 6):
         point = st.tuples(*(st.integers(0, length - 1) for length in shape))
-        return Points(tuple(draw(st.lists(point, min_size=1, max_size=_LONGEST_LIST, unique=distinct))))
-    kinds = ["whole", "range", "range", *(kind for kind in ("step", "integer", "list") if kind in features)]
+        return Points(
+            tuple(draw(st.lists(point, min_size=1, max_size=_LONGEST_LIST, unique=distinct)))
+        )
+    kinds = [
+        "whole",
+        "range",
+        "range",
+        *(kind for kind in ("step", "integer", "list") if kind in features),
+    ]
     return tuple(_axis(draw, one_of(draw, kinds), length, distinct) for length in shape)
 
 
@@ -39,7 +59,11 @@ def _axis(draw: st.DrawFn, kind: str, length: int, distinct: bool) -> slice | in
     if kind == "list":
         return draw(st.lists(element, min_size=1, max_size=_LONGEST_LIST, unique=distinct))
     first, last = sorted([draw(element), draw(element)])
-    return slice(first, length, draw(st.integers(2, 5))) if kind == "step" else slice(first, last + 1, 1)
+    return (
+        slice(first, length, draw(st.integers(2, 5)))
+        if kind == "step"
+        else slice(first, last + 1, 1)
+    )
 
 
 @st.composite
@@ -51,10 +75,14 @@ def reads(draw: st.DrawFn, shape: tuple[int, ...], capabilities: Capabilities) -
 @st.composite
 def writes(draw: st.DrawFn, shape: tuple[int, ...], capabilities: Capabilities) -> Write:
     """A write, of values that tempt a writer to drop them as well as ordinary ones."""
-    return Write(draw(selections(shape, capabilities.features, distinct=True)), one_of(draw, _WRITTEN))
+    return Write(
+        draw(selections(shape, capabilities.features, distinct=True)), one_of(draw, _WRITTEN)
+    )
 
 
-def steps(shape: tuple[int, ...], capabilities: Capabilities, most: int = 4) -> st.SearchStrategy[list[Step]]:
+def steps(
+    shape: tuple[int, ...], capabilities: Capabilities, most: int = 4
+) -> st.SearchStrategy[list[Step]]:
     """Reads and, where declared, writes, in any order."""
     kinds: list[st.SearchStrategy[Step]] = [reads(shape, capabilities)]
     if capabilities.has("write"):

@@ -72,7 +72,10 @@ class Table:
 
     def allows(self, player: int, case: Case) -> bool:
         """Whether it can take a case, and the store is valid under its version."""
-        return self.can_take(player, case) and case.versions[self.players[player].identity.capabilities.spec].valid
+        return (
+            self.can_take(player, case)
+            and case.versions[self.players[player].identity.capabilities.spec].valid
+        )
 
     def play(self, definition: Definition) -> None:
         """Every player meets the example, and what each one writes the others read."""
@@ -96,13 +99,26 @@ class Table:
                 if reader not in (player, REFERENCE) and self.allows(reader, check):
                     self.attempt(reader, definition, check, writer=player)
 
-    def turn(self, player: int, writer: int, definition: Definition, stage: Stage, requests: list[Request]) -> Files | None:
+    def turn(
+        self,
+        player: int,
+        writer: int,
+        definition: Definition,
+        stage: Stage,
+        requests: list[Request],
+    ) -> Files | None:
         """One player's turn at a shared array. The reference makes good a turn that fails."""
         case = assemble(definition, stage, requests)
         left = self.attempt(player, definition, case, writer)
-        return left if left is not None or player == REFERENCE else self.attempt(REFERENCE, definition, case, writer)
+        return (
+            left
+            if left is not None or player == REFERENCE
+            else self.attempt(REFERENCE, definition, case, writer)
+        )
 
-    def attempt(self, player: int, definition: Definition, case: Case, writer: int | None = None) -> Files | None:
+    def attempt(
+        self, player: int, definition: Definition, case: Case, writer: int | None = None
+    ) -> Files | None:
         """One trial. Returns the store as it was left, if the trial passed."""
         self.before_trial(self.tally)
         pool = self.players[player]
@@ -112,16 +128,22 @@ class Table:
         if (author := writer or REFERENCE) != player and len(case.store) > 1:
             self.tally.pairs[author, player] += 1
         if not trial.failure:
-            files: Files = {key: data for key, data in (trial.store or {}).items() if isinstance(data, bytes)}
+            files: Files = {
+                key: data for key, data in (trial.store or {}).items() if isinstance(data, bytes)
+            }
             # Under `either`, a write may have been refused, and then the model is ahead of the store.
             return files if verdict.expectation == "values" else None
         if trial.failure.reason == "timeout":
             self.tally.effort += 300
             self.tally.timeouts += 1
-        if entry := excuse(pool.subject.known.of(pool.identity), case.id, case.tags, trial.failure.reason):
+        if entry := excuse(
+            pool.subject.known.of(pool.identity), case.id, case.tags, trial.failure.reason
+        ):
             self.tally.known[player, entry.reason] += 1
         else:
-            sighting = Sighting(player, definition, case, verdict.level, trial.failure, writer is not None)
+            sighting = Sighting(
+                player, definition, case, verdict.level, trial.failure, writer is not None
+            )
             self.tally.sightings.append(sighting)
             self.notice(sighting)
         return None

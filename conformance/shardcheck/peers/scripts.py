@@ -20,8 +20,12 @@ class _Dialect:
 
 
 _ZARR = _Dialect("import zarr", 'zarr.open_array(path, mode="r+")')
-_FUSED = '\n\nzarr.config.set({"codec_pipeline.path": "zarr.core.codec_pipeline.FusedCodecPipeline"})'
-_ZARRS = '\n\nzarr.config.set({"codec_pipeline": {"path": "zarrs.ZarrsCodecPipeline", "strict": True}})'
+_FUSED = (
+    '\n\nzarr.config.set({"codec_pipeline.path": "zarr.core.codec_pipeline.FusedCodecPipeline"})'
+)
+_ZARRS = (
+    '\n\nzarr.config.set({"codec_pipeline": {"path": "zarrs.ZarrsCodecPipeline", "strict": True}})'
+)
 SCRIPTED = {
     "zarr-python": _ZARR,
     "zarr-python-fused": replace(_ZARR, imports=_ZARR.imports + _FUSED),
@@ -34,17 +38,20 @@ SCRIPTED = {
     "zarrs": _Dialect(
         "import zarrista\n\n\n"
         "def packed(values):\n"
-        '    if values.dtype != object:\n        return zarrista.ArrayBytes(values.tobytes())\n'
+        "    if values.dtype != object:\n        return zarrista.ArrayBytes(values.tobytes())\n"
         "    texts = [text.encode() for text in values.flat]\n"
         '    return zarrista.ArrayBytes(b"".join(texts), offsets=np.cumsum([0, *map(len, texts)]).tolist())\n',
         "zarrista.Array.open(zarrista.store.FilesystemStore(path))",
         reads="{}.to_numpy()",
         writes="{} = packed(values)",
     ),
-    "z5py": _Dialect("import z5py", 'z5py.File(str(path.parent), "r+", use_zarr_format=True, zarr_format=3)["array"]'),
+    "z5py": _Dialect(
+        "import z5py",
+        'z5py.File(str(path.parent), "r+", use_zarr_format=True, zarr_format=3)["array"]',
+    ),
 }
 
-_SETUP = '''
+_SETUP = """
 path = Path(tempfile.mkdtemp()) / "array"
 files["../zarr.json"] = b'{"zarr_format": 3, "node_type": "group"}'
 for key, data in files.items():
@@ -58,7 +65,7 @@ def check(actual, expected):
     if bits(actual) != bits(expected):
         raise SystemExit(f"expected\\n{expected}\\nbut got other bits:\\n{actual}")
 
-'''
+"""
 
 
 def standalone_script(case: Case, peer: str, spec: str, finding: str = "") -> str:
@@ -67,20 +74,40 @@ def standalone_script(case: Case, peer: str, spec: str, finding: str = "") -> st
         raise ShardcheckError(f"{case.id} has a file that is too big for a script")
     dialect, is_refusal = SCRIPTED[peer], case.versions[spec].expectation == "refusal"
     comments = [f"{case.id}: {case.purpose}", *finding.splitlines()]
-    lines = [*(f"# {one_line(line)}" for line in comments), "import tempfile\nfrom pathlib import Path\n\nimport numpy as np", dialect.imports, ""]
+    lines = [
+        *(f"# {one_line(line)}" for line in comments),
+        "import tempfile\nfrom pathlib import Path\n\nimport numpy as np",
+        dialect.imports,
+        "",
+    ]
     if "grid:rectilinear" in case.tags and "zarr." in dialect.opens:
         lines.append('zarr.config.set({"array.rectilinear_chunks": True})')
     lines.append("files = {")
     for key, data in case.store.items():
         assert isinstance(data, bytes)
-        text = repr(re.sub(rb"\r?\n\s*", b" ", data)) if key == "zarr.json" else f"bytes.fromhex({data.hex()!r})"
+        text = (
+            repr(re.sub(rb"\r?\n\s*", b" ", data))
+            if key == "zarr.json"
+            else f"bytes.fromhex({data.hex()!r})"
+        )
         lines.append(f"    {key!r}: {text},")
     lines += ["}", _SETUP]
     body = [f"array = {dialect.opens}", *_requests(case, dialect, is_refusal)]
     if case.versions[spec].expectation == "values":
         return "\n".join([*lines, *body, ""])
-    lines += ["try:", *(f"    {line}" for line in body), "except Exception as error:", '    print("Refused, which is fine:", error)']
-    return "\n".join([*lines, *['else:\n    raise SystemExit("This should have been refused.")'] * is_refusal, ""])
+    lines += [
+        "try:",
+        *(f"    {line}" for line in body),
+        "except Exception as error:",
+        '    print("Refused, which is fine:", error)',
+    ]
+    return "\n".join(
+        [
+            *lines,
+            *['else:\n    raise SystemExit("This should have been refused.")'] * is_refusal,
+            "",
+        ]
+    )
 
 
 def _requests(case: Case, dialect: _Dialect, is_refusal: bool) -> Iterator[str]:
@@ -110,7 +137,11 @@ def _indexed(selection: Selection) -> str:
         columns = [list(axis) for axis in zip(*selection.coordinates, strict=True)] or [[]]
         return f"array.vindex[{', '.join(map(listed, columns))}]"
     entries = [
-        f"{x.start}:{x.stop}" + f":{x.step}" * (x.step > 1) if isinstance(x, slice) else listed(x) if isinstance(x, list) else str(x)
+        f"{x.start}:{x.stop}" + f":{x.step}" * (x.step > 1)
+        if isinstance(x, slice)
+        else listed(x)
+        if isinstance(x, list)
+        else str(x)
         for x in selection
     ]
     return f"array{'.oindex' * ('list' in features_of(selection))}[{', '.join(entries) or '()'}]"

@@ -39,4 +39,6 @@ class Tensorstore(Library):
 def _view(array: Any, selection: Selection) -> Any:
     if isinstance(selection, Points):
         return array.vindex[selection.per_axis(array.rank)]
-    return array.oindex[tuple(np.array(x, np.int64) if isinstance(x, list) else x for x in selection)]
+    return array.oindex[
+        tuple(np.array(x, np.int64) if isinstance(x, list) else x for x in selection)
+    ]

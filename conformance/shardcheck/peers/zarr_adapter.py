@@ -44,7 +44,9 @@ class Fused(ZarrPython):
 
     def __init__(self) -> None:
         if not hasattr(import_module("zarr.core.codec_pipeline"), "FusedCodecPipeline"):
-            raise ImportError(f"zarr {version('zarr')} has no fused pipeline, which needs Python 3.12")
+            raise ImportError(
+                f"zarr {version('zarr')} has no fused pipeline, which needs Python 3.12"
+            )
         super().__init__("zarr-python-fused")
         zarr.config.set({"codec_pipeline.path": "zarr.core.codec_pipeline.FusedCodecPipeline"})
 

@@ -32,7 +32,11 @@ def render(report: Report, strict: bool) -> str:
     """The page holds the JSON report, and its script draws that with text nodes alone."""
     content = report.to_json()
     for entry, one in zip(content["implementations"], report.implementations, strict=True):
-        entry |= {"totals": summary.totals(one.results), "notes": summary.notes(one), "http": summary.http_cost(one)}
+        entry |= {
+            "totals": summary.totals(one.results),
+            "notes": summary.notes(one),
+            "http": summary.http_cost(one),
+        }
     content["clauses"] = {name: clause.says for name, clause in clauses().items()}
     script = (_TEMPLATES / "report.js").read_text("utf-8")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

@@ -13,20 +13,43 @@ def render(report: Report, strict: bool) -> str:
     for one in report.implementations:
         suite = SubElement(root, "testsuite", name=one_line(one.label))
         for result in one.results:
-            case = SubElement(suite, "testcase", classname=one_line(f"{one.name}.{result.family}"), name=one_line(result.case))
+            case = SubElement(
+                suite,
+                "testcase",
+                classname=one_line(f"{one.name}.{result.family}"),
+                name=one_line(result.case),
+            )
             if result.outcome == "skipped":
                 SubElement(case, "skipped", message=one_line(result.detail))
             elif result.outcome == "fail":
                 counts = result.status == "must" or (strict and result.status == "should")
-                why = f"known failure: {result.known_because}" if result.known else f"{result.level}: {result.reason}"
-                note = SubElement(case, "failure" if counts else "skipped", type=result.reason or "", message=one_line(why))
+                why = (
+                    f"known failure: {result.known_because}"
+                    if result.known
+                    else f"{result.level}: {result.reason}"
+                )
+                note = SubElement(
+                    case,
+                    "failure" if counts else "skipped",
+                    type=result.reason or "",
+                    message=one_line(why),
+                )
                 note.text = printable("\n".join(failure_lines(result)))
         extras = [("failure", f"stale known failure: {entry}") for entry in one.stale]
-        for kind, message in extras + [("error", f"stopped early: {one.stopped}")] * bool(one.stopped):
-            case = SubElement(suite, "testcase", classname=one_line(one.name), name=one_line(message))
+        for kind, message in extras + [("error", f"stopped early: {one.stopped}")] * bool(
+            one.stopped
+        ):
+            case = SubElement(
+                suite, "testcase", classname=one_line(one.name), name=one_line(message)
+            )
             SubElement(case, kind, message=one_line(message))
     for element in (root, *root):
-        for name, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+        for name, tag in (
+            ("tests", "testcase"),
+            ("failures", "failure"),
+            ("errors", "error"),
+            ("skipped", "skipped"),
+        ):
             element.set(name, str(sum(1 for _ in element.iter(tag))))
     indent(root)
     return '<?xml version="1.0" encoding="utf-8"?>\n' + tostring(root, encoding="unicode") + "\n"

@@ -19,7 +19,10 @@ def matrix(report: Report) -> str:
     """Families by implementations."""
     columns = report.implementations
     rows = [
-        [markdown(family), *(summary.cell(r for r in one.results if r.family == family) for one in columns)]
+        [
+            markdown(family),
+            *(summary.cell(r for r in one.results if r.family == family) for one in columns),
+        ]
         for family in summary.families(report)
     ]
     total = ["**all**", *(summary.cell(one.results) for one in columns)]
@@ -28,7 +31,9 @@ def matrix(report: Report) -> str:
 
 def render(report: Report, strict: bool) -> str:
     """The verdict, the matrix, and each implementation's problems."""
-    verdict = "failed" if report.is_at_fault(strict) else "passed" if report.complete else "stopped early"
+    verdict = (
+        "failed" if report.is_at_fault(strict) else "passed" if report.complete else "stopped early"
+    )
     sections = ("\n".join(_section(one)) for one in report.implementations)
     return "\n\n".join([f"## shardcheck: {verdict}", matrix(report), *sections]) + "\n"
 

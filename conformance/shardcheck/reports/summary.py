@@ -7,7 +7,13 @@ from dataclasses import dataclass
 
 from shardcheck.running.results import Implementation, Report, Result
 
-_WORDS = {"pass": "passed", "must": "failed", "should": "failed a should", "known": "known failures", "skipped": "skipped"}
+_WORDS = {
+    "pass": "passed",
+    "must": "failed",
+    "should": "failed a should",
+    "known": "known failures",
+    "skipped": "skipped",
+}
 _PRECISION = 0.75
 
 
@@ -21,7 +27,9 @@ class Problem:
 
 def families(report: Report) -> list[str]:
     """In the order in which they ran."""
-    return list(dict.fromkeys(result.family for one in report.implementations for result in one.results))
+    return list(
+        dict.fromkeys(result.family for one in report.implementations for result in one.results)
+    )
 
 
 def totals(results: Iterable[Result]) -> str:
@@ -49,7 +57,9 @@ def notes(one: Implementation) -> list[str]:
 
 def known_reasons(one: Implementation) -> list[tuple[str, int]]:
     """Each reason for a known failure, and how many cases it covers."""
-    return Counter(r.known_because or "no reason given" for r in one.results if r.known).most_common()
+    return Counter(
+        r.known_because or "no reason given" for r in one.results if r.known
+    ).most_common()
 
 
 def skip_reasons(one: Implementation) -> str:
@@ -65,15 +75,23 @@ def skip_reasons(one: Implementation) -> str:
 def http_cost(one: Implementation) -> str:
     """What was fetched against the least possible, over the HTTP cases that passed."""
     pairs = [(result.cost, result.least) for result in one.results if result.cost and result.least]
-    sums = [sum(pair[side][unit] for pair in pairs) for side in (0, 1) for unit in ("requests", "bytes")]
-    return "{0:,} requests for {1:,} bytes; the least is {3:,} bytes, in {2:,} requests".format(*sums) if pairs else ""
+    sums = [
+        sum(pair[side][unit] for pair in pairs) for side in (0, 1) for unit in ("requests", "bytes")
+    ]
+    return (
+        "{0:,} requests for {1:,} bytes; the least is {3:,} bytes, in {2:,} requests".format(*sums)
+        if pairs
+        else ""
+    )
 
 
 def problems(results: Sequence[Result]) -> list[Problem]:
     """Group new failures under the tags that best tell them from the passes. `must` comes first."""
     passed = [result for result in results if result.outcome == "pass"]
     left = [result for result in results if result.status in ("must", "should")]
-    passes = Counter(tags for result in passed for tags in _combinations(result)) if left else Counter()
+    passes = (
+        Counter(tags for result in passed for tags in _combinations(result)) if left else Counter()
+    )
     found = []
     while left:
         fails = Counter(tags for result in left for tags in _combinations(result))

@@ -52,7 +52,10 @@ def _table(report: Report) -> Table:
     for one in report.implementations:
         table.add_column(Text(one_line(one.label)))
     for family in summary.families(report):
-        cells = [Text(summary.cell(r for r in one.results if r.family == family)) for one in report.implementations]
+        cells = [
+            Text(summary.cell(r for r in one.results if r.family == family))
+            for one in report.implementations
+        ]
         for text in cells:
             text.highlight_regex(r"\d+ FAIL", "bold red")
             text.highlight_regex(r"\d+ (should|known)", "yellow")
@@ -70,12 +73,18 @@ def _sections(one: Implementation, verbose: bool) -> Iterator[tuple[str, str]]:
             more = f" and {len(others) - _NAMES_SHOWN} more" if len(others) > _NAMES_SHOWN else ""
             yield f"    Also {', '.join(others[:_NAMES_SHOWN])}{more}", ""
     if len(problems) > _PROBLEMS_SHOWN and not verbose:
-        yield f"  {len(problems) - _PROBLEMS_SHOWN} more groups of failures: -v shows them all", "red"
+        yield (
+            f"  {len(problems) - _PROBLEMS_SHOWN} more groups of failures: -v shows them all",
+            "red",
+        )
     reasons = summary.known_reasons(one)
     for reason, count in reasons if verbose else reasons[: 2 * _PROBLEMS_SHOWN]:
         yield f"  known, {counted(count, 'case')}: {reason}", "yellow"
     if len(reasons) > 2 * _PROBLEMS_SHOWN and not verbose:
-        yield f"  known, for {len(reasons) - 2 * _PROBLEMS_SHOWN} more reasons: -v shows them all", "yellow"
+        yield (
+            f"  known, for {len(reasons) - 2 * _PROBLEMS_SHOWN} more reasons: -v shows them all",
+            "yellow",
+        )
     known = [result for result in one.results if result.known]
     for result in known if verbose or len(one.results) == 1 else []:
         yield "\n".join(f"    {line}" for line in failure_lines(result)), ""

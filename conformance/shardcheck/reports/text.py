@@ -3,7 +3,9 @@
 import re
 
 # Control characters, what XML forbids, and the marks that reverse the direction of text.
-_UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_UNSAFE = re.compile(
+    "[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 def printable(text: str) -> str:
@@ -19,7 +21,11 @@ def one_line(text: str) -> str:
 
 def markdown(text: str) -> str:
     """Text for a table cell or a line, in which nothing is markup, a link or a mention."""
-    return re.sub(r"[\\`*_{}\[\]<>#|&~!@$]|:(?=//)|(?<=www)\.", lambda found: f"&#{ord(found[0])};", one_line(text))
+    return re.sub(
+        r"[\\`*_{}\[\]<>#|&~!@$]|:(?=//)|(?<=www)\.",
+        lambda found: f"&#{ord(found[0])};",
+        one_line(text),
+    )
 
 
 def counted(count: int, noun: str) -> str:

@@ -93,7 +93,9 @@ class Bench:
             (self.array.parent / "zarr.json").write_bytes(_GROUP)
         except OSError as error:
             raise ShardcheckError(f"cannot write a case's store: {error}") from None
-        is_small = all(not isinstance(v, SparseFile) and len(v) <= _COMPARED_BYTES for v in files.values())
+        is_small = all(
+            not isinstance(v, SparseFile) and len(v) <= _COMPARED_BYTES for v in files.values()
+        )
         self.state = dict(files) if is_small else self._snapshot()  # type: ignore[arg-type]
 
     @contextmanager
@@ -103,7 +105,12 @@ class Bench:
         if request.op == "write":
             data.write_bytes(request.block.data)
         array = f"{self._mount.url}/{self.array.name}" if request.http else str(self.array)
-        message = {"op": request.op, "array": array, **to_wire(request.block.selection), "data": str(data)}
+        message = {
+            "op": request.op,
+            "array": array,
+            **to_wire(request.block.selection),
+            "data": str(data),
+        }
         self._messages.append(message)
         yield message, data
         if not self._workspace.keep:
@@ -113,7 +120,9 @@ class Bench:
     def changes(self) -> list[str]:
         """The keys that differ from when the array was last seen."""
         before, self.state = self.state, self._snapshot()
-        return sorted(key for key in {*before, *self.state} if before.get(key) != self.state.get(key))
+        return sorted(
+            key for key in {*before, *self.state} if before.get(key) != self.state.get(key)
+        )
 
     @property
     def cost(self) -> Cost | None:
@@ -143,7 +152,9 @@ class Bench:
             for key, entry in walk_files(self.array):
                 facts = entry.stat(follow_symlinks=False)
                 is_held = stat.S_ISREG(facts.st_mode) and facts.st_size <= _COMPARED_BYTES
-                state[key] = Path(entry).read_bytes() if is_held else (facts.st_size, facts.st_mtime_ns)
+                state[key] = (
+                    Path(entry).read_bytes() if is_held else (facts.st_size, facts.st_mtime_ns)
+                )
         return state
 
 

@@ -68,7 +68,9 @@ def run(
             by_id = {case.id: case for case in corpus}
             scorer = Scorer(pool.subject, pool.identity, spec, by_id, options.repeat_arguments)
             one = _Run(pool, scorer, options, outcome)
-            if outcome.was_interrupted or (options.exit_first and Report(implementations).is_at_fault(options.strict)):
+            if outcome.was_interrupted or (
+                options.exit_first and Report(implementations).is_at_fault(options.strict)
+            ):
                 one.stopped = "the run had ended before its turn"
             else:
                 one.perform(chosen, threads, progress)
@@ -102,8 +104,10 @@ class _Run:
     _deaths: list[str] = field(default_factory=list)
     _has_passed: bool = False
 
-    def perform(self, chosen: Sequence[Case], threads: ThreadPoolExecutor, progress: Progress) -> None:
-        plan = {one.id: one for case in chosen for one in self._with_twin(case)}
+    def perform(
+        self, chosen: Sequence[Case], threads: ThreadPoolExecutor, progress: Progress
+    ) -> None:
+        plan = {one.id: one for case in chosen for one in self.scorer.plan(case)}
         reported, futures = {case.id for case in chosen}, []
         try:
             futures += [threads.submit(self._examine, case) for case in plan.values()]
@@ -120,7 +124,10 @@ class _Run:
         except KeyboardInterrupt:
             self.stopped, self.outcome.was_interrupted = "interrupted", True
         except StartupError as error:
-            self.stopped, self.outcome.lost_adapter = f"it could not be started again: {error}", True
+            self.stopped, self.outcome.lost_adapter = (
+                f"it could not be started again: {error}",
+                True,
+            )
         finally:
             for future in futures:
                 future.cancel()
@@ -149,13 +156,9 @@ class _Run:
         self.outcome.disproved.append(disproved)
         self.outcome.entries.append(scorer.entries)
         listed = list(map(cite, stale))
-        return Implementation(identity.name, identity.version, scorer.spec, results, warnings, listed, self.stopped)
-
-    def _with_twin(self, case: Case) -> list[Case]:
-        if self.scorer.why_skipped(case):
-            return []
-        twin = self.scorer.twin_of(case)
-        return [twin, case] if twin and not self.scorer.why_skipped(twin) else [case]
+        return Implementation(
+            identity.name, identity.version, scorer.spec, results, warnings, listed, self.stopped
+        )
 
     def _examine(self, case: Case) -> Trial:
         trial = self.pool.examine(case, case.versions[self.scorer.spec].expectation)
@@ -174,6 +177,9 @@ class _Run:
             self._deaths.append(trial.failure.reason)
         if not self._has_passed and len(self._deaths) >= DEATHS_BEFORE_ANY_PASS:
             return f"it died, hung or broke the protocol {len(self._deaths)} times without passing a case"
-        if self._deaths.count("timeout") >= TIMEOUTS_IN_A_ROW or len(self._deaths) >= DEATHS_IN_A_ROW:
+        if (
+            self._deaths.count("timeout") >= TIMEOUTS_IN_A_ROW
+            or len(self._deaths) >= DEATHS_IN_A_ROW
+        ):
             return f"it died, hung or broke the protocol {len(self._deaths)} times in a row"
         return None

@@ -19,7 +19,9 @@ _SEARCHED_ELEMENTS = 2**20
 _ROWS, _COLUMNS = 8, 12
 
 
-def wrong_data(lead: str, block: Block, data_type: str, actual: bytes, store: Store | None) -> Failure:
+def wrong_data(
+    lead: str, block: Block, data_type: str, actual: bytes, store: Store | None
+) -> Failure:
     """The failure for bytes that are not a block's. A sound store helps to explain it."""
     expected = block.values(data_type)
     try:
@@ -87,11 +89,18 @@ def _rightful_place(array: Array, block: Block, expected: Values, given: Values)
     return [f"{show(given)} belongs at {list(element_at(selection, tuple(places[0])))}."]
 
 
-def _picture(block: Block, expected: Values, actual: Values, place: tuple[int, ...]) -> dict[str, Any]:
+def _picture(
+    block: Block, expected: Values, actual: Values, place: tuple[int, ...]
+) -> dict[str, Any]:
     """A small window on the last two axes, around the first wrong element."""
-    sizes = [*[1] * len(place), _ROWS, _COLUMNS][2:][-len(place) :] if len(place) > 1 else [_COLUMNS]
+    sizes = (
+        [*[1] * len(place), _ROWS, _COLUMNS][2:][-len(place) :] if len(place) > 1 else [_COLUMNS]
+    )
     corner = tuple(index - index % size for index, size in zip(place, sizes, strict=False))
-    window = (*(slice(start, start + size) for start, size in zip(corner, sizes, strict=False)), ...)
+    window = (
+        *(slice(start, start + size) for start, size in zip(corner, sizes, strict=False)),
+        ...,
+    )
 
     def cells(values: Values) -> list[list[str]]:
         rows = np.atleast_2d(values[window])

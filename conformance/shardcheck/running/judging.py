@@ -37,8 +37,9 @@ def examine(case: Case, expectation: str, adapter: Adapter, workspace: Workspace
     adapter.begin()
     may_be_late = False
     with workspace.bench(case.store) as bench:
+        judge = _Judge(case, adapter, bench)
         try:
-            failure = _Judge(case, adapter, bench).verdict(expectation)
+            failure = judge.verdict(expectation)
         except LateError:
             raise
         except AdapterError as error:
@@ -48,7 +49,7 @@ def examine(case: Case, expectation: str, adapter: Adapter, workspace: Workspace
         if failure:
             trial.failure = replace(failure, detail=bench.scrub(failure.detail))
             trial.stderr = bench.scrub(adapter.stderr())
-            trial.is_spent = failure.reason in ("crash", "timeout", "protocol")
+            trial.is_spent = judge.has_died or failure.reason in ("crash", "timeout", "protocol")
             if trial.is_spent:  # Before its files go, or it might write more of them.
                 adapter.kill()
         return trial
@@ -61,11 +62,12 @@ class _Answer:
     changes: list[str]
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Judge:
     case: Case
     adapter: Adapter
     bench: Bench
+    has_died: bool = False
 
     def verdict(self, expectation: str) -> Failure | None:
         if expectation == "refusal":
@@ -96,17 +98,22 @@ class _Judge:
 
     def _harm(self, request: Request, answer: _Answer) -> Failure | None:
         """Whether accepting also cost data. This explains a verdict, and never changes it."""
-        if request.after:
-            try:
-                answer = self._ask(Request("read", request.after))
-            except AdapterError:
-                self.adapter.kill()
+        if request.after is None:
+            if not answer.data or answer.data == request.block.data:
                 return None
-        block = request.after or request.block
-        if answer.reply.status != "ok" or answer.data == block.data:
+            return wrong_data(
+                "It gave", request.block, self.case.data_type, answer.data, store=None
+            )
+        try:
+            back = self._ask(Request("read", request.after))
+        except AdapterError:
+            self.has_died = True
             return None
-        lead = "Data is lost: reading it back gave" if request.after else "It gave"
-        return wrong_data(lead, block, self.case.data_type, answer.data, store=None)
+        if back.reply.status == "ok" and back.data != request.after.data:
+            lead = "Data is lost: reading it back gave"
+            return wrong_data(lead, request.after, self.case.data_type, back.data, store=None)
+        is_valid_later = any(verdict.valid for verdict in self.case.versions.values())
+        return self._check_store(request, request.after) if is_valid_later else None
 
     def _ask(self, request: Request, needs_file: bool = True) -> _Answer:
         with self.bench.message(request) as (message, file):
@@ -139,7 +146,9 @@ class _Judge:
         lead = f"{_name(request)} left"
         try:
             array = open_array(self.bench.array, threads=1)
-            if array.document != self.case.document and array.metadata != parse_metadata(self.case.document):
+            if array.document != self.case.document and array.metadata != parse_metadata(
+                self.case.document
+            ):
                 return Failure("invalid-output", f"{lead} a zarr.json that means something else")
             if faults := array_faults(array.store, array.metadata):
                 more = f" ({len(faults) - 1} more faults)" if len(faults) > 1 else ""
@@ -147,7 +156,9 @@ class _Judge:
             stored = to_bytes(array.read(**arguments(after.selection)))
         except ShardrefError as error:
             return Failure("invalid-output", f"{lead} an unreadable store: {error}")
-        return None if stored == after.data else self._wrong(f"{lead} the array with", after, stored)
+        return (
+            None if stored == after.data else self._wrong(f"{lead} the array with", after, stored)
+        )
 
     def _wrong(self, lead: str, block: Block, actual: bytes) -> Failure:
         return wrong_data(lead, block, self.case.data_type, actual, FolderStore(self.bench.array))
@@ -159,4 +170,6 @@ def _name(request: Request) -> str:
 
 def _altered(request: Request, answer: _Answer) -> Failure:
     kind = "was refused, but" if answer.reply.status == "error" else "should change nothing, but"
-    return Failure("invalid-output", f"{_name(request)} {kind} altered {', '.join(answer.changes[:5])}")
+    return Failure(
+        "invalid-output", f"{_name(request)} {kind} altered {', '.join(answer.changes[:5])}"
+    )

@@ -1,8 +1,8 @@
 """Known failures: a file that people type, with one entry on each line.
 
-    nested                              # a tag
-    damage/zero-* kind=accepted         # ids or patterns, and how they fail
-    rank-0 write !partial version<3.2   # every term has to hold
+nested                              # a tag
+damage/zero-* kind=accepted         # ids or patterns, and how they fail
+rank-0 write !partial version<3.2   # every term has to hold
 """
 
 import re
@@ -76,7 +76,9 @@ class KnownFailures:
 NONE_KNOWN = KnownFailures()
 
 
-def excuse(entries: Iterable[Entry], case_id: str, tags: Collection[str], reason: str) -> Entry | None:
+def excuse(
+    entries: Iterable[Entry], case_id: str, tags: Collection[str], reason: str
+) -> Entry | None:
     """The first entry that covers a failure."""
     return next((entry for entry in entries if entry.excuses(case_id, tags, reason)), None)
 
@@ -129,7 +131,15 @@ def _parse_line(number: int, line: str) -> Entry | None:
             raise unknown("kind of failure", kind, REASONS)
     versions = _parse_range(options["version"]) if "version" in options else None
     reason = reason or "no reason given"
-    return Entry(number, " ".join(text.split()), tuple(terms), reason, kinds, versions, options.get("adapter"))
+    return Entry(
+        number,
+        " ".join(text.split()),
+        tuple(terms),
+        reason,
+        kinds,
+        versions,
+        options.get("adapter"),
+    )
 
 
 def _parse_range(text: str) -> SpecifierSet:

@@ -13,7 +13,6 @@ from shardcheck.running.benches import Workspace
 from shardcheck.running.judging import Trial, examine
 from shardcheck.running.results import Failure
 
-
 _PATIENCE_SECONDS = 0.15
 
 

@@ -113,7 +113,9 @@ def read_report(path: Path) -> Report:
     implementations = []
     for entry in content["implementations"]:
         results = [Result(**known_fields(Result, result)) for result in entry["results"]]
-        implementations.append(Implementation(**{**known_fields(Implementation, entry), "results": results}))
+        implementations.append(
+            Implementation(**{**known_fields(Implementation, entry), "results": results})
+        )
     return Report(implementations, content["complete"], content["corpus"])
 
 
@@ -127,7 +129,9 @@ def merged(reports: list[Report]) -> Report:
             if is_same and cases.isdisjoint(result.case for result in other.results):
                 notes = [*other.warnings, *one.warnings], [*other.stale, *one.stale]
                 results, stopped = [*other.results, *one.results], other.stopped or one.stopped
-                joined[place] = Implementation(one.name, one.version, one.spec, results, *notes, stopped)
+                joined[place] = Implementation(
+                    one.name, one.version, one.spec, results, *notes, stopped
+                )
                 break
         else:
             joined.append(one)

@@ -35,10 +35,12 @@ class Scorer:
         missing = self.identity.capabilities.missing(case.needs)
         return f"needs {', '.join(missing)}" if missing else None
 
-    def twin_of(self, case: Case) -> Case | None:
-        """The case that has to pass for this one's refusal to count."""
-        verdict = case.versions.get(self.spec)
-        return self.corpus.get(verdict.twin or "") if verdict else None
+    def plan(self, case: Case) -> list[Case]:
+        """What has to be tried for a case's result: nothing, itself, or its twin and itself."""
+        if self.why_skipped(case):
+            return []
+        twin = self.corpus.get(case.versions[self.spec].twin or "")
+        return [twin, case] if twin and not self.why_skipped(twin) else [case]
 
     def result(self, case: Case, trials: Mapping[str, Trial]) -> Result:
         """The result of a case that was tried or skipped."""
@@ -56,7 +58,10 @@ class Scorer:
             return replace(result, outcome="skipped", detail=detail)
         costs = [request.http for request in case.requests if request.http]
         if costs and trial.cost and verdict.expectation == "values":
-            least = {"requests": sum(c.requests for c in costs), "bytes": sum(c.bytes for c in costs)}
+            least = {
+                "requests": sum(c.requests for c in costs),
+                "bytes": sum(c.bytes for c in costs),
+            }
             return replace(result, cost=asdict(trial.cost), least=least)
         return result
 
@@ -95,6 +100,8 @@ class Scorer:
             known_because=entry.reason if entry else None,
             wrong_values=failure.wrong_values,
             stderr=trial.stderr or None,
-            repeat=shlex.join([*command, "-k", case.id, "--keep"]) if self.subject.arguments else None,
+            repeat=shlex.join([*command, "-k", case.id, "--keep"])
+            if self.subject.arguments
+            else None,
             picture=failure.picture,
         )

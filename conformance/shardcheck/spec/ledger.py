@@ -55,3 +55,8 @@ def level_of(cited: Iterable[str]) -> str:
 def cite(name: str) -> str:
     """A clause's id with what it says. A later release's case may cite one that is unknown here."""
     return f"{name}: {clauses()[name].says}" if name in clauses() else name
+
+
+def errata() -> dict[str, str]:
+    """What is wrong with a block of the text, by its fingerprint."""
+    return {entry["fingerprint"]: entry["says"] for entry in _content()["erratum"]}

@@ -56,7 +56,9 @@ class ChecksDivisionBeforeTranspose(Plain):
 
     def check(self, document):
         shardref.parse_metadata(document)
-        need(all(level.divides(level.untransposed) for level in levels(document)), "does not divide")
+        need(
+            all(level.divides(level.untransposed) for level in levels(document)), "does not divide"
+        )
 
 
 class ChecksDivisionLazily(Plain):
@@ -185,7 +187,9 @@ class RefusesOversizedShards(Plain):
     kind = "valid configuration refused"
 
     def shard_shape(self, shape, origin):
-        need(all(n <= end for n, end in zip(shape, self.document["shape"], strict=True)), "too large")
+        need(
+            all(n <= end for n, end in zip(shape, self.document["shape"], strict=True)), "too large"
+        )
         return shape
 
 
@@ -217,7 +221,10 @@ class RefusesUnusedBytes(Plain):
 
     def load_index(self, blob, configuration, counts):
         index, bounds = super().load_index(blob, configuration, counts)
-        need(sum(n for n in index[:, 1].tolist() if n < 2**63) >= bounds[1] - bounds[0], "unused bytes")
+        need(
+            sum(n for n in index[:, 1].tolist() if n < 2**63) >= bounds[1] - bounds[0],
+            "unused bytes",
+        )
         return index, bounds
 
 

@@ -79,7 +79,9 @@ class Plain(Library):
         document = self.repair(json.loads(blob.read()))
         self.check(document)
         name = document["data_type"]
-        self.type = np.dtype(object if name == "string" else f"V{int(name[1:]) // 8}" if name[0] == "r" else name)
+        self.type = np.dtype(
+            object if name == "string" else f"V{int(name[1:]) // 8}" if name[0] == "r" else name
+        )
         self.fill = self.fill_of(document["fill_value"], self.type)
         self.document, self.cache = document, {}
         return SimpleNamespace(location=location, dtype=self.type)
@@ -101,7 +103,10 @@ class Plain(Library):
         return np.array(float(value) if dtype.kind == "f" else value, dtype)
 
     def chain(self, codecs):
-        pairs = [(c, {}) if isinstance(c, str) else (c["name"], c.get("configuration", {})) for c in codecs]
+        pairs = [
+            (c, {}) if isinstance(c, str) else (c["name"], c.get("configuration", {}))
+            for c in codecs
+        ]
         pairs = [pair for pair in pairs if pair[0] in KNOWN]
         middle = next(place for place, pair in enumerate(pairs) if pair[0] in MIDDLES)
         return [c["order"] for _, c in pairs[:middle]], pairs[middle], pairs[middle + 1 :]
@@ -143,9 +148,13 @@ class Plain(Library):
 
     def coordinates(self, selection):
         if isinstance(selection, Points):
-            return np.array(selection.coordinates, np.int64).reshape(-1, len(self.document["shape"]))
+            return np.array(selection.coordinates, np.int64).reshape(
+                -1, len(self.document["shape"])
+            )
         axes = [self.elements(entry) for entry in selection]
-        return np.array(list(itertools.product(*axes)), np.int64).reshape(math.prod(map(len, axes)), len(axes))
+        return np.array(list(itertools.product(*axes)), np.int64).reshape(
+            math.prod(map(len, axes)), len(axes)
+        )
 
     def elements(self, entry):
         if isinstance(entry, slice):
@@ -168,7 +177,9 @@ class Plain(Library):
 
     def remote_blob(self, url):
         def get(offset, count):
-            request = urllib.request.Request(url, headers={"Range": self.byte_range(url, offset, count)})
+            request = urllib.request.Request(
+                url, headers={"Range": self.byte_range(url, offset, count)}
+            )
             with _DIRECT.open(request) as reply:
                 return reply.read()
 
@@ -208,13 +219,19 @@ class Plain(Library):
     def inflate(self, name, data):
         need(data, "no compressed bytes")
         if name == "blosc":
-            need(len(data) >= 16 and struct.unpack_from("<I", data, 12)[0] == len(data), "cut blosc")
+            need(
+                len(data) >= 16 and struct.unpack_from("<I", data, 12)[0] == len(data), "cut blosc"
+            )
             return numcodecs.Blosc().decode(data)
         return gzip.decompress(data) if name == "gzip" else zstd.decompress(data)
 
     def wrap(self, data, after):
         for name, _ in after:
-            compress = {"gzip": gzip.compress, "zstd": zstd.compress, "blosc": numcodecs.Blosc().encode}
+            compress = {
+                "gzip": gzip.compress,
+                "zstd": zstd.compress,
+                "blosc": numcodecs.Blosc().encode,
+            }
             data = data + self.checksum(data) if name == "crc32c" else compress[name](data)
         return data
 
@@ -229,7 +246,9 @@ class Plain(Library):
 
     def from_bytes(self, data, middle, shape, dtype):
         if middle[0] == "bytes":
-            return np.frombuffer(data, self.stored_type(dtype, middle[1])).astype(dtype).reshape(shape)
+            return (
+                np.frombuffer(data, self.stored_type(dtype, middle[1])).astype(dtype).reshape(shape)
+            )
         texts, stop = [], 4
         for _ in range(struct.unpack_from("<I", data)[0]):
             start, stop = stop + 4, stop + 4 + struct.unpack_from("<I", data, stop)[0]
@@ -244,7 +263,9 @@ class Plain(Library):
         if middle[0] == "bytes":
             return values.astype(self.stored_type(values.dtype, middle[1])).tobytes()
         texts = [text.encode() for text in values.flat]
-        return struct.pack("<I", len(texts)) + b"".join(struct.pack("<I", len(t)) + t for t in texts)
+        return struct.pack("<I", len(texts)) + b"".join(
+            struct.pack("<I", len(t)) + t for t in texts
+        )
 
     def filled(self, shape):
         return np.broadcast_to(self.fill, shape).copy()
@@ -294,7 +315,9 @@ class Plain(Library):
         return offset == nbytes == EMPTY
 
     def cut(self, blob, offset, nbytes, bounds):
-        need(bounds[0] <= offset and offset + nbytes <= bounds[1], "an entry leaves the data section")
+        need(
+            bounds[0] <= offset and offset + nbytes <= bounds[1], "an entry leaves the data section"
+        )
         return replace(blob, base=blob.base + offset, size=nbytes)
 
     def chunk(self, blob, index, number, bounds):
@@ -305,7 +328,10 @@ class Plain(Library):
 
     def read(self, array, selection):
         coordinates = self.coordinates(selection)
-        self.is_writing, self.is_partial = False, len(coordinates) != math.prod(self.document["shape"])
+        self.is_writing, self.is_partial = (
+            False,
+            len(coordinates) != math.prod(self.document["shape"]),
+        )
         values = np.empty(len(coordinates), self.type)
         for cell, shape, rows, inside in self.shards(coordinates):
             self.depth = 0
@@ -337,14 +363,19 @@ class Plain(Library):
             self.depth = depth + 1
             chunk = self.chunk(blob, index, self.number(cell, counts), bounds)
             inside = coordinates[rows] % np.array(inner, np.int64)
-            values[rows] = self.gather(chunk, middle[1]["codecs"], self.chunk_shape(cell, shape, inner), inside)
+            values[rows] = self.gather(
+                chunk, middle[1]["codecs"], self.chunk_shape(cell, shape, inner), inside
+            )
         return values
 
     # Writing
 
     def write(self, array, selection, values):
         coordinates, values = self.coordinates(selection), values.reshape(-1)
-        self.is_writing, self.is_partial = True, len(coordinates) != math.prod(self.document["shape"])
+        self.is_writing, self.is_partial = (
+            True,
+            len(coordinates) != math.prod(self.document["shape"]),
+        )
         for cell, shape, rows, inside in self.shards(coordinates):
             old, self.depth = self.blob(array.location, self.key(cell)), 0
             data = self.write_shard(old and Blob.of(old.read()), shape, inside, values[rows])
@@ -387,7 +418,13 @@ class Plain(Library):
             number, self.depth = self.number(cell, counts), depth + 1
             before = Blob.of(chunks[number]) if number in chunks else None
             inside = coordinates[rows] % np.array(inner, np.int64)
-            new = self.scatter(before, middle[1]["codecs"], self.chunk_shape(cell, shape, inner), inside, values[rows])
+            new = self.scatter(
+                before,
+                middle[1]["codecs"],
+                self.chunk_shape(cell, shape, inner),
+                inside,
+                values[rows],
+            )
             self.put(chunks, number, new)
         self.depth = depth
         return self.wrap(self.assemble(old, chunks, middle[1], counts), after) if chunks else None

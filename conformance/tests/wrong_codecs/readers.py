@@ -169,7 +169,11 @@ class StopsAtFirstEmpty(Plain):
     kind = "empty marker"
 
     def entry(self, index, number, bounds):
-        return (EMPTY, EMPTY) if (index[:number] == EMPTY).any() else super().entry(index, number, bounds)
+        return (
+            (EMPTY, EMPTY)
+            if (index[:number] == EMPTY).any()
+            else super().entry(index, number, bounds)
+        )
 
 
 class ZlibChecksum(Plain):
@@ -346,7 +350,9 @@ class IndexInMortonOrder(Plain):
     def number(self, cell, counts):
         key = tuple(counts)
         if key not in self.cache:
-            self.cache[key] = {c: n for n, c in enumerate(in_order(np.ndindex(key), key, "morton", 0))}
+            self.cache[key] = {
+                c: n for n, c in enumerate(in_order(np.ndindex(key), key, "morton", 0))
+            }
         return self.cache[key][cell]
 
 
@@ -365,7 +371,10 @@ class EdgeShardShrunk(Plain):
     kind = "traversal"
 
     def shard_shape(self, shape, origin):
-        return [min(n, end - start) for n, start, end in zip(shape, origin, self.document["shape"], strict=True)]
+        return [
+            min(n, end - start)
+            for n, start, end in zip(shape, origin, self.document["shape"], strict=True)
+        ]
 
 
 class CountsRoundedDown(Plain):
@@ -415,7 +424,9 @@ class AssumesNoGaps(Plain):
     def entry(self, index, number, bounds):
         offset, nbytes = super().entry(index, number, bounds)
         before = np.unique(index[index[:, 0] < offset], axis=0)
-        return offset if offset == EMPTY else int(index[:, 0].min()) + int(before[:, 1].sum()), nbytes
+        return offset if offset == EMPTY else int(index[:, 0].min()) + int(
+            before[:, 1].sum()
+        ), nbytes
 
 
 class LengthFromNextOffset(Plain):
@@ -467,7 +478,9 @@ class SuffixReadsPrefix(Plain):
 
     def remote_blob(self, url):
         blob = super().remote_blob(url)
-        return blob and replace(blob, get=lambda at, n: blob.get(0 if at + n == blob.size else at, n))
+        return blob and replace(
+            blob, get=lambda at, n: blob.get(0 if at + n == blob.size else at, n)
+        )
 
 
 class NotFoundIsAnError(Plain):
@@ -573,7 +586,11 @@ class QuietsFill(Plain):
 
     def fill_of(self, value, dtype):
         with np.errstate(invalid="ignore"):
-            return np.asarray(super().fill_of(value, dtype) * 1) if dtype.kind == "f" else super().fill_of(value, dtype)
+            return (
+                np.asarray(super().fill_of(value, dtype) * 1)
+                if dtype.kind == "f"
+                else super().fill_of(value, dtype)
+            )
 
 
 class ZeroFillLosesSign(Plain):
@@ -592,7 +609,9 @@ class HexFillIsANumber(Plain):
 
     def fill_of(self, value, dtype):
         with np.errstate(over="ignore"):
-            return super().fill_of(int(value, 16) if dtype.kind == "f" and "0x" in str(value) else value, dtype)
+            return super().fill_of(
+                int(value, 16) if dtype.kind == "f" and "0x" in str(value) else value, dtype
+            )
 
 
 class ComplexFillSwapped(Plain):
@@ -714,7 +733,11 @@ class FirstGzipMemberOnly(Plain):
 
     def inflate(self, name, data):
         whole = super().inflate(name, data)
-        return zlib.decompressobj(31).decompress(data).ljust(len(whole), b"\0") if name == "gzip" else whole
+        return (
+            zlib.decompressobj(31).decompress(data).ljust(len(whole), b"\0")
+            if name == "gzip"
+            else whole
+        )
 
 
 class GzipHeaderOfTenBytes(Plain):
@@ -760,7 +783,11 @@ class StepIgnored(Plain):
 
     def elements(self, entry):
         elements = super().elements(entry)
-        return range(entry.start, entry.start + len(elements)) if isinstance(entry, slice) else elements
+        return (
+            range(entry.start, entry.start + len(elements))
+            if isinstance(entry, slice)
+            else elements
+        )
 
 
 class StepRestartsInEachShard(Plain):
@@ -772,7 +799,9 @@ class StepRestartsInEachShard(Plain):
         grid = self.document["chunk_grid"]["configuration"].get("chunk_shape")
         if grid and not isinstance(selection, Points):
             selection = [
-                [i - i % n % x.step if i // n > x.start // n else i for i in self.elements(x)] if isinstance(x, slice) else x
+                [i - i % n % x.step if i // n > x.start // n else i for i in self.elements(x)]
+                if isinstance(x, slice)
+                else x
                 for x, n in zip(selection, grid, strict=True)
             ]
         return super().coordinates(selection)
@@ -817,7 +846,9 @@ class PointsSorted(Plain):
 
     def coordinates(self, selection):
         is_points = isinstance(selection, Points)
-        return super().coordinates(Points(tuple(sorted(selection.coordinates))) if is_points else selection)
+        return super().coordinates(
+            Points(tuple(sorted(selection.coordinates))) if is_points else selection
+        )
 
 
 class IntegerBesideListMoves(Plain):
@@ -861,7 +892,10 @@ class ComplexSwappedWhole(Plain):
 
     def from_bytes(self, data, middle, shape, dtype):
         if dtype.kind == "c" and middle[1].get("endian") == "big":
-            data, middle = np.frombuffer(data, "u1").reshape(-1, dtype.itemsize)[:, ::-1].tobytes(), ("bytes", {})
+            data, middle = (
+                np.frombuffer(data, "u1").reshape(-1, dtype.itemsize)[:, ::-1].tobytes(),
+                ("bytes", {}),
+            )
         return super().from_bytes(data, middle, shape, dtype)
 
 
@@ -873,7 +907,9 @@ class ValuesThroughDouble(Plain):
     def read(self, array, selection):
         values = super().read(array, selection)
         with np.errstate(invalid="ignore"):
-            return values.astype("f8").astype(values.dtype) if values.dtype.kind in "iuf" else values
+            return (
+                values.astype("f8").astype(values.dtype) if values.dtype.kind in "iuf" else values
+            )
 
 
 class StringsEndAtNul(Plain):
@@ -977,7 +1013,12 @@ class ReadsBoundingBox(Plain):
     def read(self, array, selection):
         points = self.coordinates(selection)
         if len(points):
-            super().read(array, tuple(slice(a, b + 1, 1) for a, b in zip(points.min(0), points.max(0), strict=True)))
+            super().read(
+                array,
+                tuple(
+                    slice(a, b + 1, 1) for a, b in zip(points.min(0), points.max(0), strict=True)
+                ),
+            )
         return super().read(array, selection)
 
 

@@ -108,7 +108,11 @@ class ClosesEdgeShardWithoutIndex(Plain):
     kind = "last shard"
 
     def dump_index(self, index, first, configuration, counts):
-        return b"" if index[-1, 0] == EMPTY else super().dump_index(index, first, configuration, counts)
+        return (
+            b""
+            if index[-1, 0] == EMPTY
+            else super().dump_index(index, first, configuration, counts)
+        )
 
 
 class MortonWalkEndsEarly(Plain):
@@ -121,7 +125,10 @@ class MortonWalkEndsEarly(Plain):
             super().put(chunks, number, data)
 
     def number(self, cell, counts):
-        self.last, self.is_odd = np.prod(counts) - 1, len(counts) > 1 and any(n & (n - 1) for n in counts)
+        self.last, self.is_odd = (
+            np.prod(counts) - 1,
+            len(counts) > 1 and any(n & (n - 1) for n in counts),
+        )
         return super().number(cell, counts)
 
 
@@ -190,7 +197,11 @@ class NewChunksStartAsZero(Plain):
 
     def old_values(self, old, middle, after, shape):
         is_zeroed = old is None and self.type.kind != "O"
-        return np.zeros(shape, self.type) if is_zeroed else super().old_values(old, middle, after, shape)
+        return (
+            np.zeros(shape, self.type)
+            if is_zeroed
+            else super().old_values(old, middle, after, shape)
+        )
 
 
 class UpdateDropsOtherChunks(Plain):
@@ -207,7 +218,9 @@ class UpdateDropsOtherChunks(Plain):
         super().put(chunks, number, data)
 
     def assemble(self, old, chunks, configuration, counts):
-        return super().assemble(old, {n: chunks[n] for n in chunks if n in self.touched}, configuration, counts)
+        return super().assemble(
+            old, {n: chunks[n] for n in chunks if n in self.touched}, configuration, counts
+        )
 
 
 class UpdateDropsRestOfChunk(Plain):
@@ -283,7 +296,10 @@ class GrowsIntoNeighbour(Plain):
         before = self.old_chunks(old, configuration, counts)
         if set(before) != set(chunks) or not self.at_start(configuration):
             return super().assemble(old, chunks, configuration, counts)
-        (index, (first, _)), data = self.load_index(old, configuration, counts), bytearray(old.read())
+        (index, (first, _)), data = (
+            self.load_index(old, configuration, counts),
+            bytearray(old.read()),
+        )
         for number in (n for n in chunks if chunks[n] != before[n]):
             index[number, 1] = len(chunks[number])
             data[int(index[number, 0]) : int(index[number].sum())] = chunks[number]
@@ -300,7 +316,9 @@ class UpdateAssumesOwnOrder(Plain):
         if not chunks:
             return chunks
         index = self.load_index(old, configuration, counts)[0]
-        return dict(zip(chunks, (chunks[n] for n in sorted(chunks, key=lambda n: index[n, 0])), strict=True))
+        return dict(
+            zip(chunks, (chunks[n] for n in sorted(chunks, key=lambda n: index[n, 0])), strict=True)
+        )
 
 
 class UpdateDiscardsDamagedShard(Plain):
@@ -333,7 +351,11 @@ class WritesListsSorted(Plain):
     kind = "selection"
 
     def elements(self, entry):
-        return sorted(entry) if isinstance(entry, list) and self.is_sorting else super().elements(entry)
+        return (
+            sorted(entry)
+            if isinstance(entry, list) and self.is_sorting
+            else super().elements(entry)
+        )
 
     def write(self, array, selection, values):
         self.is_sorting = True
@@ -366,7 +388,11 @@ class WritesZlibForGzip(Plain):
         return data
 
     def inflate(self, name, data):
-        return zlib.decompress(data) if name == "gzip" and data[:1] == b"x" else super().inflate(name, data)
+        return (
+            zlib.decompress(data)
+            if name == "gzip" and data[:1] == b"x"
+            else super().inflate(name, data)
+        )
 
 
 class WritesLittleEndian(Plain):

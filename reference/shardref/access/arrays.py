@@ -81,7 +81,9 @@ class Array:
             if buffer.size:
                 self._for_each_shard(self._write_shard, selected.window(buffer))
 
-    def _for_each_shard(self, job: Callable[[Position, Window, Extent], None], whole: Window) -> None:
+    def _for_each_shard(
+        self, job: Callable[[Position, Window, Extent], None], whole: Window
+    ) -> None:
         def run(item: tuple[Position, Window]) -> None:
             key = self.metadata.key_encoding.encode(item[0])
             try:

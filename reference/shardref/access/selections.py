@@ -34,7 +34,9 @@ class Selected:
         return Orthogonal(self.picks, buffer.reshape(lengths))
 
 
-def select(selection: Selection | AxisSelection, points: ArrayLike | None, shape: Shape) -> Selected:
+def select(
+    selection: Selection | AxisSelection, points: ArrayLike | None, shape: Shape
+) -> Selected:
     """Check a selection, or a list of points, against an array's shape."""
     entries = selection if isinstance(selection, tuple) else (selection,)
     if points is not None:

@@ -62,7 +62,9 @@ class MemoryStore:
 
     def get(self, key: str, start: int, length: int) -> Part | None:
         value = self.values.get(key)
-        return None if value is None else Part(bytes(memoryview(value)[start:][:length]), len(value))
+        return (
+            None if value is None else Part(bytes(memoryview(value)[start:][:length]), len(value))
+        )
 
     def keys(self, prefix: str = "") -> Iterator[str]:
         return iter([key for key in self.values if key.startswith(prefix)])

@@ -61,7 +61,9 @@ class Chain:
         sizes = self._sizes(representation)
         for codec, size in zip(reversed(self.bytes_to_bytes), reversed(sizes[:-1]), strict=True):
             cap = representation.nbytes + self.limits.inflated_bytes
-            decoded = codec.decode(data, min(cap, self.limits.chunk_bytes) if size is None else size)
+            decoded = codec.decode(
+                data, min(cap, self.limits.chunk_bytes) if size is None else size
+            )
             if decoded is None and size is None:
                 limit = f"inflated_bytes={self.limits.inflated_bytes}"
                 raise LimitError(f"{len(data)} bytes inflate past the limit {limit}")

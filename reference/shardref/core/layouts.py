@@ -74,7 +74,9 @@ def lay_out(
     append(_UNUSED * before)
     positions = in_order(chunks, counts, layout.order, layout.seed)
     superseded = positions[::2] if layout.append_only else []
-    outdated = {position: bytes(byte ^ 0x55 for byte in chunks[position]) for position in superseded}
+    outdated = {
+        position: bytes(byte ^ 0x55 for byte in chunks[position]) for position in superseded
+    }
     for position in positions:
         entries[position] = store(outdated.get(position, chunks[position]))
     if superseded and first_offset == 0:  # An index at the start is overwritten, not left behind.

@@ -142,6 +142,8 @@ def _parse_index_codecs(value: Json, chunks_per_shard: Shape, context: Context) 
     context = replace(context, lengths=lengths, data_type=np.dtype(np.uint64))
     chain = parse_chain(value, "index_codecs", "sharding.index-codecs", context)
     if chain.encoded_size(index) is None:
-        names = [codec for codec, _ in _known_codecs(value, "index_codecs", "sharding.index-codecs")]
+        names = [
+            codec for codec, _ in _known_codecs(value, "index_codecs", "sharding.index-codecs")
+        ]
         refuse("index_codecs", "of fixed size", names, "sharding.index-fixed-size")
     return chain

@@ -81,7 +81,7 @@ class Sharding:
 
     def encoded_size(self, representation: Representation) -> None:
         """Empty chunks and unused bytes make the size vary."""
-        return None
+        return
 
     # Encoded inner chunks to a shard, and back.
 

@@ -1,0 +1,57 @@
+"""`shardcheck inspect`."""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from shardcheck.cli import options
+from shardcheck.files import write_text
+from shardcheck.inspection.anatomy import anatomy
+from shardcheck.inspection.drawing import as_html, as_svg
+from shardcheck.inspection.listing import as_text
+from shardcheck.reports.text import printable
+from shardref import Limits
+
+
+@click.command("inspect")
+@click.argument("location")
+@click.option(
+    "--shard",
+    metavar="KEY",
+    help="The shard to show, such as c/0/1. By default the first that is stored.",
+)
+@click.option("--all", "show_all", is_flag=True, help="Summarise nothing, however large the index.")
+@click.option("--json", "json_file", type=options.PATH, metavar="FILE", help="Write it as JSON.")
+@click.option("--svg", type=options.PATH, metavar="FILE", help="Draw it.")
+@click.option(
+    "--html", type=options.PATH, metavar="FILE", help="Write a page with the picture and the text."
+)
+@options.store_options
+@options.limit_options
+def command(
+    location: str,
+    shard: str | None,
+    show_all: bool,
+    json_file: Path | None,
+    svg: Path | None,
+    html: Path | None,
+    store_options: dict[str, str],
+    limits: Limits,
+) -> None:
+    """Show an array's geometry, then one shard's index and where each of its bytes goes.
+
+    LOCATION is an array, its zarr.json or one of its shards: in a folder, a zip file or at a URL.
+    """
+    found = anatomy(location, shard, limits, store_options, show_all)
+    if Path("-") not in (json_file, svg, html):
+        click.echo(printable(as_text(found)))
+    for path, render in (
+        (json_file, lambda _: json.dumps(found) + "\n"),
+        (svg, as_svg),
+        (html, as_html),
+    ):
+        if path:
+            write_text(path, render(found))
+    sys.exit(1 if found["findings"] else 0)

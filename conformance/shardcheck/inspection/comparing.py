@@ -1,0 +1,77 @@
+"""Holding an array against the values that it was meant to hold."""
+
+import math
+import os
+from collections.abc import Iterator
+
+import numpy as np
+
+from shardcheck.audit.places import Box, Place
+from shardcheck.errors import ShardcheckError
+from shardcheck.inspection.findings import Finding, bounds
+from shardcheck.protocol.data import Values, differing, is_text
+from shardcheck.running.explaining import show
+from shardref import Array
+from shardref.core.grids import Position
+from shardref.core.representation import Representation
+
+_BLOCK_ELEMENTS = 2**21
+
+
+def load_npy(source: Values | str | os.PathLike[str]) -> Values:
+    """Values as they are, or from a .npy file, which is mapped and not read."""
+    if isinstance(source, np.ndarray):
+        return source
+    try:
+        values = np.load(source, mmap_mode="r", allow_pickle=False)
+    except OSError as error:
+        raise ShardcheckError(f"cannot read {source}: {error.strerror or error}") from None
+    except (ValueError, EOFError):
+        values = None
+    if not isinstance(values, np.ndarray):
+        raise ShardcheckError(f"{source} is not a .npy file of numbers or fixed-width strings")
+    return values
+
+
+def check_fit(values: Values, array: Representation) -> None:
+    """Values are compared by their bits, so nothing is ever cast."""
+    if values.shape != array.shape:
+        raise ShardcheckError(
+            f"the values have the shape {list(values.shape)}, but the array {list(array.shape)}"
+        )
+    if values.dtype.newbyteorder("=") != array.data_type and not (
+        is_text(array.data_type) and values.dtype.kind in "OU"
+    ):
+        raise ShardcheckError(f"the values are {values.dtype}, but the array is {array.data_type}")
+
+
+def compare_shard(array: Array, position: Position, intended: Values) -> list[Finding]:
+    """A finding if any element of one shard, stored or absent, is not as intended."""
+    place, count, first = Place.of_shard(array.metadata, position), 0, None
+    for block in _blocks(place.box(array.shape)):
+        stored, wanted = array.read(block), np.asarray(intended[(*block, ...)], array.dtype)
+        wrong = differing(stored, wanted)
+        count += int(wrong.sum())
+        if first is None and wrong.any():
+            at = np.unravel_index(int(wrong.argmax()), wrong.shape)
+            element = [span.start + int(offset) for span, offset in zip(block, at, strict=True)]
+            first = element, show(stored[(*at, ...)]), show(wanted[(*at, ...)])
+    if first is None:
+        return []
+    problem = "{} elements are not as intended; the first is {}, which holds {} and not {}".format(
+        count, *first
+    )
+    key, path = array.metadata.key_encoding.encode(position), tuple(place.path_to(first[0]))
+    return [Finding(key, problem, "core.encoding", path, bounds(place.box(array.shape)))]
+
+
+def _blocks(box: Box) -> Iterator[Box]:
+    """Halve a box until each piece is small enough to hold."""
+    lengths = [span.stop - span.start for span in box]
+    if math.prod(lengths) <= _BLOCK_ELEMENTS:
+        yield box
+        return
+    axis = lengths.index(max(lengths))
+    middle = box[axis].start + lengths[axis] // 2
+    for half in (slice(box[axis].start, middle), slice(middle, box[axis].stop)):
+        yield from _blocks((*box[:axis], half, *box[axis + 1 :]))
