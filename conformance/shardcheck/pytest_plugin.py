@@ -1,4 +1,4 @@
-"""The pytest plugin. pytest loads this in every project that has shardcheck, so it imports little."""
+"""The pytest plugin. It is loaded wherever shardcheck is installed, so it imports little."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack

@@ -48,7 +48,7 @@ class Place:
         codec, grid = self.chain.array_to_bytes, self.grid
         assert isinstance(codec, Sharding) and grid
         spans = tuple(map(range.__getitem__, self.spans, grid.region(path[0])))
-        return self._received(spans, self.axes, codec.codecs).inner(*path[1:])  # type: ignore[arg-type]
+        return self._received(spans, self.axes, codec.codecs).inner(*path[1:])
 
     def box(self, shape: Sequence[int]) -> Box:
         """Its part of an array of this shape, in the array's order of axes."""

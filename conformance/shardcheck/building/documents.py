@@ -61,7 +61,7 @@ def blosc(
 
 
 def sharding(
-    chunk_shape: Sequence[int],
+    chunk_shape: Sequence[Json],
     *codecs: Json,
     index: Sequence[Json] = (LITTLE, CRC),
     at: str | None = "end",

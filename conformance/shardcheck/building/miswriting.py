@@ -22,7 +22,8 @@ def miswritten(name: str, path: str, value: Json) -> Fault:
     """
 
     def edit(files: Files, metadata: Metadata) -> None:
-        assert isinstance(text := files["zarr.json"], bytes)
+        text = files["zarr.json"]
+        assert isinstance(text, bytes)
         holder = document = json.loads(text)
         *parents, last = path.split(".")
         for step in parents:

@@ -10,6 +10,7 @@ from shardcheck.building.recipes import Recipe, Step, Write
 from shardcheck.cases.model import Block, Request
 from shardcheck.protocol.data import Values, to_bytes
 from shardcheck.protocol.selections import completed, numpy_index, shape_of
+from shardref.core.data_types import view
 from shardref.core.representation import Representation
 
 
@@ -32,7 +33,7 @@ class Model:
         source = "fill" if recipe.values is None else recipe.values
         values = PATTERNS[source](like, 0) if isinstance(source, str) else source.copy()
         for hole in recipe.holes:
-            values[(*hole, ...)] = array.fill_element()
+            view(values, hole)[...] = array.fill_element()
         return cls(array, window, values)
 
     def perform(self, step: Step) -> Request:

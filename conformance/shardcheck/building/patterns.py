@@ -23,9 +23,9 @@ def _numbered(numbers: Values, data_type: DataType) -> Values:
     if kind in "iu":
         first, period = _INTEGERS[size]
         counted = first + numbers % (250 if (kind, size) == ("u", 1) else period)
-        return (counted * (1 - 2 * (numbers % 2)) if kind == "i" else counted).astype(data_type)
+        return np.asarray(counted * (1 - 2 * (numbers % 2)) if kind == "i" else counted, data_type)
     if kind == "f":
-        return (numbers % (1000 if size == 2 else 2**22) + 0.5).astype(data_type)
+        return np.asarray(numbers % (1000 if size == 2 else 2**22) + 0.5, data_type)
     if kind == "c":
         return (numbers + 0.5 - 1j * (numbers + 0.25)).astype(data_type)
     if kind == "b":

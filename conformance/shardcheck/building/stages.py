@@ -16,6 +16,7 @@ from shardcheck.cases.model import Request
 from shardcheck.cases.stores import CaseStore
 from shardcheck.files import format_json
 from shardref import Array, MemoryStore, Metadata, parse_metadata
+from shardref.core.data_types import view
 from shardref.core.versions import LATEST
 
 
@@ -75,7 +76,7 @@ def _write_store(recipe: Recipe, metadata: Metadata, model: Model) -> Files:
         if recipe.beyond_edge or (recipe.layout.store_fill and not recipe.window):
             writing = replace(metadata, array=metadata.array.with_shape(_whole_shards(metadata)))
             values = position(writing.array, 5) if recipe.beyond_edge else writing.array.filled()
-            values[(*selection, ...)] = model.values
+            view(values, selection)[...] = model.values
             selection = ()
         if recipe.encoder:
             writing = replace(writing, codecs=recipe.encoder(writing.codecs))

@@ -1,5 +1,6 @@
 """Tags and needs, worked out from a recipe so that none is ever forgotten."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from shardcheck.building.documents import Json
-from shardcheck.building.levels import is_clipped, levels, name_of
+from shardcheck.building.levels import Level, is_clipped, levels, name_of
 from shardcheck.cases.model import Request
-from shardcheck.protocol.data import Values, differing
+from shardcheck.protocol.data import Values, differing, numpy_type
 from shardcheck.protocol.identity import FEATURES, OPTIONAL
 from shardcheck.protocol.selections import completed, features_of, shape_of
 from shardref import Layout
@@ -60,6 +61,7 @@ def document_tags(document: Json) -> set[str]:
         "big-endian": '"big"' in json.dumps(innermost),
         "inner-checksum": "crc32c" in map(name_of, innermost),
         "two-compressors": sum(name_of(codec) in _COMPRESSORS for codec in innermost) > 1,
+        "blosc-unaligned": _has_unaligned_blosc(found, data_type),
         "rank-0": not shape,
         "empty-axis": 0 in shape,
         "grid:rectilinear": name_of(document["chunk_grid"]) == "rectilinear",
@@ -75,6 +77,19 @@ def document_tags(document: Json) -> set[str]:
     return {tag for tag, holds in facts.items() if holds} | codec_tags(
         json.dumps(document["codecs"])
     )
+
+
+def _has_unaligned_blosc(found: list[Level], data_type: str) -> bool:
+    """Whether some blosc codec's stride is out of step with the elements, or it sees none."""
+    innermost, size = found[-1].configuration["codecs"], numpy_type(data_type).itemsize
+    aligned = [
+        codec
+        for before, codec in itertools.pairwise(innermost)
+        if (name_of(before), name_of(codec)) == ("bytes", "blosc")
+        and size % codec["configuration"].get("typesize", 1) == 0
+    ]
+    chains = [innermost, *(level.after for level in found)]
+    return sum(name_of(codec) == "blosc" for chain in chains for codec in chain) > len(aligned)
 
 
 def _nans_in(fill: str) -> Iterator[tuple[int, int, int]]:

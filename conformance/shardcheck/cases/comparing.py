@@ -1,4 +1,4 @@
-"""Comparing two builds of a case. Compressed bytes vary with the library, so their content counts."""
+"""Comparing two builds of a case. Compressed bytes vary by library, so their content counts."""
 
 from collections.abc import Mapping
 from dataclasses import replace

@@ -43,7 +43,7 @@ def save_manifest(ids: Sequence[str], root: Path) -> None:
 
 
 def remove_unlisted(ids: Sequence[str], root: Path) -> None:
-    """Remove cases that the old manifest lists and the new one will not, unless they were edited."""
+    """Remove unedited cases that the old manifest lists and the new one will not."""
     for name, listed in read_manifest(root).items():
         folder = root / name
         is_ours = root.resolve() in folder.resolve().parents and (folder / CASE_FILE).is_file()

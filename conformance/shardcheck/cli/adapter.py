@@ -59,7 +59,7 @@ def check(subjects: list[Subject], workdir: Path | None) -> None:
         pool.close()
     if problems:
         click.echo(
-            "\nIf the adapter is right, the rest are the library's own faults: see `shardcheck run`."
+            "\nIf the adapter is right, these are the library's faults: see `shardcheck run`."
         )
         sys.exit(1)
     click.echo(

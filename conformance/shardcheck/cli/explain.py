@@ -53,7 +53,8 @@ def _case(case: Case) -> Iterator[str]:
         yield f"  {version}: {validity}; {verdict.level}: {verdict.expectation}{twin}"
     yield "Requests"
     for request in case.requests:
-        yield f"  {request.op} {describe(request.block.selection)}{' over HTTP' if request.http else ''}"
+        way = " over HTTP" if request.http else ""
+        yield f"  {request.op} {describe(request.block.selection)}{way}"
     yield "Store"
     for key, value in case.store.items():
         yield f"  {key}: {len(value) if isinstance(value, bytes) else value.size} bytes"

@@ -85,7 +85,8 @@ def _reach(campaign: Campaign) -> Iterator[str]:
         "the reference",
         *(one_line(f"{one.name} {one.version}") for one in campaign.identities[1:]),
     ]
-    yield f"Tried {counted(tally.examples, 'example')}, and {counted(tally.relays, 'array')} updated in turns."
+    examples, relays = counted(tally.examples, "example"), counted(tally.relays, "array")
+    yield f"Tried {examples}, and {relays} updated in turns."
     yield "Reached: " + ", ".join(f"{tally.tags[tag]} {tag}" for tag in _REACH)
     for writer, label in enumerate(labels):
         readers = [
@@ -113,10 +114,13 @@ def _findings(campaign: Campaign, out: Path) -> Iterator[str]:
         )
         names = campaign.subjects[finding.player].arguments or ("reference",)
         size = counted(math.prod(finding.definition.recipe.document["shape"]), "element")
-        yield f"\n{one_line(identity.name)} ({finding.level}): {finding.failure.reason}, in an array of {size}"
+        repeat = ["shardcheck", "run", *names, "--corpus", str(out), "-k", case_id, "--keep"]
+        who = one_line(identity.name)
+        yield f"\n{who} ({finding.level}): {finding.failure.reason}, in an array of {size}"
         yield f"  Tags: {' '.join(finding.case.tags)}"
         yield from (f"  > {line}" for line in finding.failure.detail.splitlines())
         yield f"  Saved: {out / case_id}"
-        yield f"  Repeat: {shlex.join(['shardcheck', 'run', *names, '--corpus', str(out), '-k', case_id, '--keep'])}"
-    new = f"{counted(campaign.failures, 'new failure')}, shrunk to {counted(len(campaign.findings), 'finding')}."
+        yield f"  Repeat: {shlex.join(repeat)}"
+    findings = counted(len(campaign.findings), "finding")
+    new = f"{counted(campaign.failures, 'new failure')}, shrunk to {findings}."
     yield f"\n{new if campaign.findings else 'No new failure.'}"

@@ -1,5 +1,6 @@
 """`shardcheck make`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from shardref.core.versions import RELEASED
 _WORDS = ("data_type", "index_location", "keys", "order", "layout", "damage")
 
 
-def _several(*names: str, metavar: str, help: str) -> Any:
+def _several(*names: str, metavar: str, help: str) -> Callable[[options.Command], options.Command]:
     return click.option(*names, multiple=True, metavar=metavar, help=help)
 
 
@@ -72,7 +73,7 @@ def command(folder: Path, **given: Any) -> None:
     """
     for key in _WORDS:
         given[key] = tuple(word.strip() for text in given[key] for word in text.split(","))
-    chosen = {
+    chosen: dict[str, Any] = {
         key: list(value) if isinstance(value, tuple) else value
         for key, value in given.items()
         if value != ()

@@ -85,7 +85,7 @@ def check(checkout: Path, pins: Path | None, summary: Path | None) -> None:
 @_CHECKOUT
 @_PINS
 def pin(checkout: Path, pins: Path | None) -> None:
-    """Accept a checkout's text, under the version that it names. Changed paragraphs keep their clauses."""
+    """Accept a checkout's text as the version that it names. Paragraphs keep their clauses."""
     found = review(checkout, load_pins(pins))
     click.echo(f"Pinned version {found.declared} in {save_pins(pins, found.declared, found.pins)}.")
     if any("is new" in remark.what for remark in found.remarks):
@@ -103,7 +103,7 @@ def pin(checkout: Path, pins: Path | None) -> None:
 def diff(
     old: str, new: str, reports: tuple[Path, ...], summary: Path | None, verbose: bool
 ) -> None:
-    """Say what changes between two versions, and what the implementations in some reports make of it."""
+    """Say what changes between two versions, and what implementations make of it."""
     implementations = [one for path in reports for one in read_report(path).implementations]
     found = difference(old, new, load_cases())
     outline = list(_difference(found, old, new, verbose))
@@ -139,13 +139,14 @@ def _difference(found: Difference, old: str, new: str, verbose: bool) -> Iterato
     if found.broken:
         yield (
             0,
-            f"NOT compatible: {counted(len(found.broken), 'case')} valid under {old} do not keep their bytes and values",
+            f"NOT compatible: these cases of {old} lose their bytes or values under {new}",
         )
         yield from ((1, name) for name in found.broken)
     else:
         yield (
             0,
-            f"Compatible: run under both, all {found.kept} cases valid under {old} keep their bytes and values",
+            f"Compatible: run under both, all {found.kept} cases that are valid under {old}"
+            " keep their bytes and values",
         )
 
 
@@ -171,7 +172,8 @@ def _annotation(remark: Remark, cases: list[Case]) -> str:
     """A workflow command. Its path is relative to the repository, wherever that is checked out."""
     lines = [remark.what, *(f"{name}: {covered}" for name, covered in _citing(remark, cases))]
     message = "%0A".join(one_line(line).replace("%", "%25") for line in lines)
-    return f"::{'error' if remark.fails else 'notice'} file={remark.path},line={remark.line},title=shardcheck::{message}"
+    kind = "error" if remark.fails else "notice"
+    return f"::{kind} file={remark.path},line={remark.line},title=shardcheck::{message}"
 
 
 def _show(outline: Outline, summary: Path | None) -> None:

@@ -88,7 +88,8 @@ def _lines(one: NodeReport, location: str, index_only: bool) -> Iterator[str]:
             one.needs != RELEASED
         )
         shards = f"{one.shards:,} of {counted(one.possible_shards, 'shard')}"
-        yield f"  {version}; {shards}, {counted(one.chunks, 'chunk')}, {counted(one.stored_bytes, 'byte')}, {one.unused_bytes:,} unused"
+        size = f"{counted(one.stored_bytes, 'byte')}, {one.unused_bytes:,} unused"
+        yield f"  {version}; {shards}, {counted(one.chunks, 'chunk')}, {size}"
     yield from (f"  {finding}" for finding in one.findings)
     yield from (f"  warning: {warning}" for warning in one.warnings)
     yield from (f"  not checked: {what}" for what in one.unchecked)

@@ -102,6 +102,20 @@ for name, (clauses, compressor) in {
     )
 
 
+for name, (what, inner, data_type) in {
+    "wide-stride": ("has a stride wider than the elements", [LITTLE, blosc(typesize=4)], "uint16"),
+    "strings": ("holds strings, whose bytes have no stride", [VLEN, blosc(typesize=4)], "string"),
+    "after-gzip": ("holds a gzip stream", [LITTLE, gzip(0), blosc(typesize=4)], "uint16"),
+}.items():
+    add(
+        f"blosc-{name}-in-part",
+        f"Part of a chunk is read where blosc {what}, so its items are not the array's.",
+        f"{BLOSC} core.partial-decoding",
+        array((3, 6), (3, 6), sharding((3, 3), *inner), data_type=data_type),
+        steps=(Read((slice(0, 1), slice(1, 2))), Read((slice(1, 3), slice(2, 6)))),
+    )
+
+
 def _streamed(data: Bytes) -> Bytes:
     compressor = compressors.zstd.ZstdCompressor()
     return compressor.compress(data) + compressor.flush()

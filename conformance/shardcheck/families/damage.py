@@ -44,6 +44,7 @@ BASES = {
     "blosc": ("blosc chunks", _small(sharding((2, 2), LITTLE, blosc()))),
     "strings": ("chunks of strings", _small(sharding((2, 2), VLEN), data_type="string")),
     "nested": ("nested shards", _small(sharding((2, 6), sharding((2, 2))))),
+    "nested-at-start": ("inner shards that start with their index", _small(sharding((2, 6), sharding((2, 2), at="start")))),
     "wrapped": (
         "a checksum over the whole shard",
         _small(sharding((2, 2), index=[LITTLE], at="start"), CRC),
@@ -83,7 +84,8 @@ WHOLE = {
         *SIZES,
     ],
     "zstd": ["cut-stream", "bad-stream-header", *SIZES],
-    "blosc": ["cut-stream", *SIZES],
+    "blosc": ["cut-stream", "offset-past-end", "zeroed-entry", *SIZES],
+    "nested-at-start": ["huge-nbytes"],
     "strings": SIZES,
 }
 UPDATE = (Write(s_[0:1, 4:5]),)
@@ -133,7 +135,8 @@ def _in_chunk(name: str, start: int, stop: int | None, new: bytes) -> Fault:
 
 
 def _flip_last_byte(files: Files, metadata: Metadata) -> None:
-    assert isinstance(data := files["c/0/0"], bytes)
+    data = files["c/0/0"]
+    assert isinstance(data, bytes)
     files["c/0/0"] = data[:-1] + bytes([data[-1] ^ 1])
 
 
@@ -188,7 +191,7 @@ for where, steps, pairs in (
     for name, base in pairs:
         add(
             f"read-{where}-{name}",
-            f"Partial reads {where} the damage give right values or an error: {DAMAGES[name].what}.",
+            f"Reads {where} the damage give right values or an error: {DAMAGES[name].what}.",
             f"ruling.beside-damage {DAMAGES[name].clause}",
             BASES[base][1],
             fault=damage(name),

@@ -49,7 +49,8 @@ def check_corpus(root: Path, chosen: Filter) -> tuple[list[str], bool]:
     """What differs, in words, and whether nothing does."""
     if not root.is_dir():
         raise ShardcheckError(f"{root} is not a folder")
-    corpus, lines = {}, []
+    corpus: dict[str, Case] = {}
+    lines = []
     for definition in definitions():
         try:
             corpus |= {case.id: case for case in build_with_twins(definition)}
@@ -73,7 +74,7 @@ def check_corpus(root: Path, chosen: Filter) -> tuple[list[str], bool]:
         lines.append(f"{_SCHEMA}: is missing or out of date")
     if not lines:
         return [f"All {len(cases)} cases match."], True
-    stored = [case for name in sorted(present) if (case := _stored(root, name))]
+    stored = [old for name in sorted(present) if (old := _stored(root, name))]
     return [*lines, "", f"{len(lines)} differences.", *_compatibility(stored)], False
 
 
@@ -99,10 +100,10 @@ def _compatibility(stored: list[Case]) -> Iterator[str]:
             result for result in report.implementations[0].results if result.outcome == "fail"
         ]
         if not failed:
-            yield f"Compatible with {version}: the reference passes all {len(valid)} stored cases that are valid under it."
+            yield f"Compatible with {version}: the reference passes its {len(valid)} valid cases."
             continue
         misread = sum(bool(result.wrong_values) for result in failed)
         yield (
-            f"NOT compatible with {version}: the reference fails {len(failed)} of the {len(valid)} stored cases"
-            f" that are valid under it ({misread} with wrong values), such as {failed[0].case}."
+            f"NOT compatible with {version}: the reference fails {len(failed)} of its"
+            f" {len(valid)} valid cases ({misread} with wrong values), such as {failed[0].case}."
         )

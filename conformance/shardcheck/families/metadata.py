@@ -21,7 +21,8 @@ def _plain(*codecs: Json, **members: Json) -> Json:
 
 def _respelt(spell: Callable[[Json], str]) -> Edit:
     def edit(files: Files, metadata: Metadata) -> None:
-        assert isinstance(text := files["zarr.json"], bytes)
+        text = files["zarr.json"]
+        assert isinstance(text, bytes)
         files["zarr.json"] = spell(json.loads(text)).encode()
 
     return edit
@@ -113,7 +114,7 @@ DOUBTFUL = {
         "2.0 as an inner chunk length",
         "sharding.chunk-shape",
         _plain(sharding((2, 2.0))),
-    ),  # type: ignore[arg-type]
+    ),
 }
 for name, (what, clause, document) in DOUBTFUL.items():
     add(

@@ -36,7 +36,7 @@ for (outer, inner), order, inner_order in zip(
     document = array((4, 12), (4, 12), sharding((2, 6), sharding((1, 2), at=inner), at=outer))
     add(
         f"{outer}-{inner}",
-        f"The outer index is at the {outer} and the inner at the {inner}; inner offsets count from the inner shard.",
+        f"The outer index is at the {outer}, and the inner at the {inner} of its own shard.",
         f"{BASE} sharding.index-placement",
         document,
     )

@@ -1,4 +1,4 @@
-"""Partial reads. Each specimen meets ranges, and each other kind of selection meets half of them."""
+"""Partial reads. Each specimen meets ranges, and each other kind of selection half of them."""
 
 from numpy import s_
 

@@ -59,7 +59,7 @@ for row, (name, (what, layout)) in enumerate(LAYOUTS.items()):
         )
     add(
         f"{name}-same-size",
-        f"In shards {what}, an uncompressed chunk changes, which tempts a writer to do it in place.",
+        f"In shards {what}, a chunk keeps its size, which invites changing it in place.",
         f"{CLAUSES} sharding.in-place",
         array((6, 4), (6, 4), sharding((2, 2), index=[LITTLE], at=("start", "end")[row % 2])),
         layout=layout,
@@ -84,7 +84,7 @@ for name in ("plain", "bare", "nested", "wrapped"):
     )
     add(
         f"alternating-{name}",
-        f"Reads and writes of {specimen.what} alternate on one open array, so a cached index goes stale.",
+        f"Reads and writes of {specimen.what} alternate, so a cached index goes stale.",
         f"{CLAUSES} core.partial-decoding",
         specimen.recipe,
         layout=Layout("unordered", gaps=(3, 1, 0)),

@@ -5,6 +5,7 @@ from numpy import s_
 from shardcheck.building.documents import LITTLE, VLEN, Json, array, blosc, sharding, zstd
 from shardcheck.building.recipes import Fault, Files, Read, Write
 from shardcheck.families.family import Family
+from shardcheck.protocol.selections import Selection
 from shardref import Metadata
 
 family = Family("usage")
@@ -33,14 +34,15 @@ add(
     CUBE,
     holes=(s_[2:3, :, :],),
 )
-for name, (how, selections) in {
+LAZY: dict[str, tuple[str, list[Selection]]] = {
     "lists": (
         "lists that leap over shards",
         [([5, 0, 1], [3, 0], [7, 2, 4]), ([4, 1], slice(0, 4), slice(0, 8))],
     ),
     "steps": ("a step that leaps over shards", [s_[1:6:4, 0:4, 0:8:3]]),
     "ranges": ("ranges that end where a shard does", [s_[0:2, 0:4, 0:8], s_[4:6, 3:4, 2:5]]),
-}.items():
+}
+for name, (how, selections) in LAZY.items():
     add(
         f"cube-lazy-{name}",
         f"A lazy read by {how} leaves every other shard alone: those are poisoned.",

@@ -17,7 +17,8 @@ def save_finding(campaign: Campaign, finding: Sighting, root: Path) -> str:
     """Write the case, its twins and, for a Python library, a script. Returns the case's id."""
     name = re.sub("[^a-z0-9]+", "-", campaign.identities[finding.player].name.lower()).strip("-")
     # Named by content: finding it again replaces it with itself, and nothing else is overwritten.
-    case_id = f"fuzz/{name[:30] or 'adapter'}-{finding.failure.reason}-{digest(to_files(finding.case))[:8]}"
+    mark = digest(to_files(finding.case))[:8]
+    case_id = f"fuzz/{name[:30] or 'adapter'}-{finding.failure.reason}-{mark}"
     *twins, rebuilt = build_with_twins(replace(finding.definition, id=case_id))
     versions = {
         version: replace(verdict, twin=rebuilt.versions[version].twin)

@@ -131,7 +131,7 @@ class Table:
             files: Files = {
                 key: data for key, data in (trial.store or {}).items() if isinstance(data, bytes)
             }
-            # Under `either`, a write may have been refused, and then the model is ahead of the store.
+            # Under `either`, a refused write would leave the model ahead of the store.
             return files if verdict.expectation == "values" else None
         if trial.failure.reason == "timeout":
             self.tally.effort += 300

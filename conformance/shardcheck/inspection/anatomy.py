@@ -15,6 +15,7 @@ from shardcheck.errors import ShardcheckError
 from shardcheck.inspection.documents import Node, read_node
 from shardcheck.inspection.findings import Finding, bounds
 from shardcheck.inspection.targets import Below, find_target, node_paths
+from shardcheck.protocol.data import show
 from shardref import ORDERS, Limits, Metadata, Store, StoreError
 from shardref.core.grids import Position
 from shardref.core.orders import in_order
@@ -86,9 +87,7 @@ def _the_array(store: Store, name: str, limits: Limits) -> tuple[Store, Node]:
         path, node = arrays.popitem()
         store = Below(store, path)
     if node.kind not in ("array", "group"):
-        raise ShardcheckError(
-            f"{name} has no shards to show: it is {'an' if node.kind[0] == 'u' else 'a'} {node.kind}"
-        )
+        raise ShardcheckError(f"{name} has no shards to show ({node.kind})")
     return store, node
 
 
@@ -127,7 +126,7 @@ def _geometry(node: Node, metadata: Metadata) -> Anatomy:
     return {
         "shape": metadata.array.shape,
         "data_type": name_of(node.document["data_type"]) if node.can_decode else "unchecked",
-        "fill_bytes": metadata.array.fill_value.hex() if node.can_decode else None,
+        "fill_value": show(metadata.array.fill_element()) if node.can_decode else None,
         "needs": node.needs,
         "shard_shape": [axis.runs[0][0] for axis in metadata.grid.axes]
         if "chunk_shape" in grid

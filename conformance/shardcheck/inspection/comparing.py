@@ -9,9 +9,9 @@ import numpy as np
 from shardcheck.audit.places import Box, Place
 from shardcheck.errors import ShardcheckError
 from shardcheck.inspection.findings import Finding, bounds
-from shardcheck.protocol.data import Values, differing, is_text
-from shardcheck.running.explaining import show
+from shardcheck.protocol.data import Values, differing, is_text, show
 from shardref import Array
+from shardref.core.data_types import view
 from shardref.core.grids import Position
 from shardref.core.representation import Representation
 
@@ -49,13 +49,13 @@ def compare_shard(array: Array, position: Position, intended: Values) -> list[Fi
     """A finding if any element of one shard, stored or absent, is not as intended."""
     place, count, first = Place.of_shard(array.metadata, position), 0, None
     for block in _blocks(place.box(array.shape)):
-        stored, wanted = array.read(block), np.asarray(intended[(*block, ...)], array.dtype)
+        stored, wanted = array.read(block), np.asarray(view(intended, block), array.dtype)
         wrong = differing(stored, wanted)
         count += int(wrong.sum())
         if first is None and wrong.any():
-            at = np.unravel_index(int(wrong.argmax()), wrong.shape)
-            element = [span.start + int(offset) for span, offset in zip(block, at, strict=True)]
-            first = element, show(stored[(*at, ...)]), show(wanted[(*at, ...)])
+            at = list(map(int, np.unravel_index(int(wrong.argmax()), wrong.shape)))
+            element = [span.start + offset for span, offset in zip(block, at, strict=True)]
+            first = element, show(view(stored, at)), show(view(wanted, at))
     if first is None:
         return []
     problem = "{} elements are not as intended; the first is {}, which holds {} and not {}".format(

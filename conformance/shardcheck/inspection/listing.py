@@ -47,7 +47,8 @@ def as_text(anatomy: Anatomy) -> str:
 
 
 def _geometry(array: Anatomy) -> Iterator[str]:
-    yield f"  {lengths(array['shape'])} {array['data_type']}, fill bytes {array['fill_bytes']}, valid from version {array['needs']}"
+    fill = "" if array["fill_value"] is None else f", fill value {array['fill_value']}"
+    yield f"  {lengths(array['shape'])} {array['data_type']}{fill}; needs version {array['needs']}"
     size = "varying shape" if array["shard_shape"] is None else lengths(array["shard_shape"])
     yield f"  {lengths(array['shards'])} shards of {size}"
     for depth, level in enumerate(array["levels"], 1):
@@ -55,7 +56,8 @@ def _geometry(array: Anatomy) -> Iterator[str]:
             f"; {', '.join(level[side])} {side} it" for side in ("before", "after") if level[side]
         )
         yield (
-            f"  level {depth}: inner chunks of {lengths(level['chunk_shape'])} ({', '.join(level['codecs'])});"
+            f"  level {depth}: inner chunks of {lengths(level['chunk_shape'])}"
+            f" ({', '.join(level['codecs'])});"
             f" index at the {level['index_location']} ({', '.join(level['index_codecs'])}){around}"
         )
 

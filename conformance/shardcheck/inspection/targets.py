@@ -36,7 +36,7 @@ class Target:
 
 
 def find_target(location: str | os.PathLike[str], options: Mapping[str, str]) -> Target:
-    """An array or group, its zarr.json or one of its shards: in a folder, a zip file or at a URL."""
+    """An array or group, its zarr.json or a shard: in a folder, in a zip file or at a URL."""
     text = os.fspath(location)
     is_url = "://" in text
 

@@ -136,7 +136,7 @@ def _walk(target: Target, top: Node | None, job: _Job) -> Iterator[NodeReport]:
         listed = top.document.get("consolidated_metadata") if top.document else None
         if not isinstance(listed, dict) or not isinstance(listed.get("metadata"), dict):
             raise ShardcheckError(
-                f"{target.name} is a group in a store that cannot be listed; name its arrays one by one"
+                f"{target.name} is a group that cannot be listed; name its arrays one by one"
             )
         paths = [f"{path}/" for path in sorted(listed["metadata"]) if ".." not in path.split("/")]
     if not paths and not top:

@@ -1,4 +1,4 @@
-"""Standalone scripts for bug reports. Each needs its library and NumPy, and fails while the bug lives."""
+"""Standalone scripts for bug reports. Each needs one library, and fails while the bug lives."""
 
 import re
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ SCRIPTED = {
     "zarrs-python": replace(_ZARR, imports=_ZARR.imports + _ZARRS),
     "tensorstore": _Dialect(
         "import tensorstore",
-        'tensorstore.open({"driver": "zarr3", "kvstore": {"driver": "file", "path": f"{path}/"}}).result()',
+        'tensorstore.open({"driver": "zarr3", "kvstore": f"{path.as_uri()}/"}).result()',
         reads="{}.read().result()",
     ),
     "zarrs": _Dialect(
@@ -40,7 +40,8 @@ SCRIPTED = {
         "def packed(values):\n"
         "    if values.dtype != object:\n        return zarrista.ArrayBytes(values.tobytes())\n"
         "    texts = [text.encode() for text in values.flat]\n"
-        '    return zarrista.ArrayBytes(b"".join(texts), offsets=np.cumsum([0, *map(len, texts)]).tolist())\n',
+        "    offsets = np.cumsum([0, *map(len, texts)]).tolist()\n"
+        '    return zarrista.ArrayBytes(b"".join(texts), offsets=offsets)\n',
         "zarrista.Array.open(zarrista.store.FilesystemStore(path))",
         reads="{}.to_numpy()",
         writes="{} = packed(values)",
@@ -57,6 +58,12 @@ files["../zarr.json"] = b'{"zarr_format": 3, "node_type": "group"}'
 for key, data in files.items():
     (path / key).parent.mkdir(parents=True, exist_ok=True)
     (path / key).write_bytes(data)
+
+
+def show_shards():
+    for file in path.rglob("*"):
+        if file.is_file() and file.name != "zarr.json":
+            print(file.relative_to(path), file.read_bytes()[:200].hex())
 
 
 def check(actual, expected):
@@ -115,18 +122,20 @@ def _requests(case: Case, dialect: _Dialect, is_refusal: bool) -> Iterator[str]:
         if request.after:
             yield f"values = {_values(request.block, case.data_type)}"
             yield dialect.writes.format(_indexed(request.block.selection))
-            yield 'print("Stored:", {str(p.relative_to(path)): p.read_bytes()[:200].hex() for p in path.rglob("*") if p.is_file() and p.name != "zarr.json"})'
+            yield "show_shards()"
             if is_refusal and "clipped" not in case.tags:  # Reading back would refuse too late.
                 return
         block = request.after or request.block
-        yield f"check({dialect.reads.format(_indexed(block.selection))}, {_values(block, case.data_type)})"
+        yield f"expected = {_values(block, case.data_type)}"
+        yield f"check({dialect.reads.format(_indexed(block.selection))}, expected)"
 
 
 def _values(block: Block, data_type: str) -> str:
     values, shape = block.values(data_type), shape_of(block.selection)
+    dtype = "object" if data_type == "string" else repr(numpy_type(data_type).str)
     if values.dtype.kind in "biuO":
-        return f"np.array({values.tolist()!r}, {'object' if data_type == 'string' else repr(data_type)}).reshape({shape})"
-    return f"np.frombuffer(bytes.fromhex({block.data.hex()!r}), {numpy_type(data_type).str!r}).reshape({shape})"
+        return f"np.array({values.tolist()!r}, {dtype}).reshape({shape})"
+    return f"np.frombuffer(bytes.fromhex({block.data.hex()!r}), {dtype}).reshape({shape})"
 
 
 def _indexed(selection: Selection) -> str:

@@ -49,3 +49,17 @@ def differing(left: Values, right: Values) -> NDArray[np.bool_]:
         return np.asarray(left != right)
     bits = f"V{left.dtype.itemsize}"
     return np.asarray(left.view(bits) != right.view(bits))
+
+
+def show(element: Values) -> str:
+    """One value, with its bits where the number alone would hide them."""
+    kind = element.dtype.kind
+    if kind == "c":
+        return f"({show(element.real)}, {show(element.imag)})"
+    if kind == "f" and np.isnan(element):
+        return f"NaN:{int(element.view(f'u{element.itemsize}')):#x}"
+    if kind == "V":
+        return f"0x{element.tobytes().hex()}"
+    if kind == "b" and element.tobytes() > b"\x01":
+        return f"the byte {element.tobytes()[0]}"
+    return repr(element.item()[:40]) if is_text(element.dtype) else str(element[()])

@@ -1,4 +1,4 @@
-"""The report as JUnit XML. Only failures that count are failures; the rest are skips that say so."""
+"""The report as JUnit XML. Failures that do not count become skips that say so."""
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 

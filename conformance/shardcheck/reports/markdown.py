@@ -39,7 +39,8 @@ def render(report: Report, strict: bool) -> str:
 
 
 def _section(one: Implementation) -> Iterator[str]:
-    yield f"### {markdown(one.label)}, held to {markdown(one.spec)}\n\n{summary.totals(one.results)}\n"
+    yield f"### {markdown(one.label)}, held to {markdown(one.spec)}\n"
+    yield f"{summary.totals(one.results)}\n"
     yield from (f"- **{markdown(note)}**" for note in summary.notes(one))
     problems = summary.problems(one.results)
     for problem in problems[:_PROBLEMS_SHOWN]:

@@ -61,7 +61,8 @@ def run(
     progress: Progress = lambda *_: None,
 ) -> Outcome:
     """Run the chosen cases. Twins come from the corpus. Ctrl-C ends it with the results so far."""
-    outcome, implementations = Outcome(Report([])), []
+    outcome = Outcome(Report([]))
+    implementations: list[Implementation] = []
     with started(subjects, options.jobs, options.workdir, options.keep) as (pools, threads):
         for pool in pools:
             spec = options.spec or pool.identity.capabilities.spec
@@ -176,7 +177,9 @@ class _Run:
         elif status != "known":
             self._deaths.append(trial.failure.reason)
         if not self._has_passed and len(self._deaths) >= DEATHS_BEFORE_ANY_PASS:
-            return f"it died, hung or broke the protocol {len(self._deaths)} times without passing a case"
+            return (
+                f"it died, hung or broke the protocol {len(self._deaths)} times, and never passed"
+            )
         if (
             self._deaths.count("timeout") >= TIMEOUTS_IN_A_ROW
             or len(self._deaths) >= DEATHS_IN_A_ROW

@@ -9,10 +9,11 @@ import numpy as np
 from shardcheck.audit.places import Place
 from shardcheck.audit.shards import audit_shard
 from shardcheck.cases.model import Block
-from shardcheck.protocol.data import Values, differing, from_bytes, is_text
+from shardcheck.protocol.data import Values, differing, from_bytes, is_text, show
 from shardcheck.protocol.selections import completed, element_at
 from shardcheck.running.results import Failure
 from shardref import Array, ShardrefError, Store, open_array
+from shardref.core.data_types import view
 from shardref.core.grids import Axis
 
 _SEARCHED_ELEMENTS = 2**20
@@ -32,7 +33,7 @@ def wrong_data(
     wrong = differing(expected, values)
     place = tuple(int(i) for i in np.unravel_index(int(wrong.argmax()), wrong.shape))
     element = element_at(block.selection, place)
-    right, given = expected[(*place, ...)], values[(*place, ...)]
+    right, given = view(expected, place), view(values, place)
     lines = [
         f"{lead} {wrong.sum()} of {wrong.size} elements wrong. The first is {list(element)}:"
         f" expected {show(right)}, got {show(given)}."
@@ -45,20 +46,6 @@ def wrong_data(
             lines.append(_whereabouts(array, element))
             lines += _rightful_place(array, block, expected, given)
     return Failure("wrong-data", "\n".join(lines), True, _picture(block, expected, values, place))
-
-
-def show(element: Values) -> str:
-    """One value, with its bits where the number alone would hide them."""
-    kind = element.dtype.kind
-    if kind == "c":
-        return f"({show(element.real)}, {show(element.imag)})"
-    if kind == "f" and np.isnan(element):
-        return f"NaN:{int(element.view(f'u{element.itemsize}')):#x}"
-    if kind == "V":
-        return f"0x{element.tobytes().hex()}"
-    if kind == "b" and element.tobytes() > b"\x01":
-        return f"the byte {element.tobytes()[0]}"
-    return repr(element.item()[:40]) if is_text(element.dtype) else str(element[()])
 
 
 def _whereabouts(array: Array, element: tuple[int, ...]) -> str:
@@ -97,13 +84,10 @@ def _picture(
         [*[1] * len(place), _ROWS, _COLUMNS][2:][-len(place) :] if len(place) > 1 else [_COLUMNS]
     )
     corner = tuple(index - index % size for index, size in zip(place, sizes, strict=False))
-    window = (
-        *(slice(start, start + size) for start, size in zip(corner, sizes, strict=False)),
-        ...,
-    )
+    window = [slice(start, start + size) for start, size in zip(corner, sizes, strict=False)]
 
     def cells(values: Values) -> list[list[str]]:
-        rows = np.atleast_2d(values[window])
+        rows = np.atleast_2d(view(values, window))
         rows = rows.reshape(-1, rows.shape[-1])
         return [[show(row[column, ...]) for column in range(len(row))] for row in rows]
 

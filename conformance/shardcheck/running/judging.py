@@ -138,7 +138,7 @@ class _Judge:
         if answer.data == request.block.data:
             return None
         if len(answer.data) >= 2 * len(request.block.data) + _SLACK_BYTES:
-            detail = f"{_name(request)} made a file far beyond the {len(request.block.data)} bytes expected"
+            detail = f"{_name(request)} gave a huge file for {len(request.block.data)} bytes"
             return Failure("wrong-data", detail, wrong_values=True)
         return self._wrong(f"{_name(request)} gave", request.block, answer.data)
 

@@ -29,9 +29,8 @@ def refresh_known_failures(path: Path, outcome: Outcome) -> tuple[int, int]:
         scope = f" adapter={name}" if len(report.implementations) > 1 else ""
         for result in one.results:
             if result.status in ("must", "should"):
-                added.append(
-                    f"{result.case} kind={result.reason}{scope}  # {' '.join(result.purpose.split())}"
-                )
+                why = " ".join(result.purpose.split())
+                added.append(f"{result.case} kind={result.reason}{scope}  # {why}")
     ending = "\r\n" if "\r\n" in old else "\n"
     write_text(path, ending.join([*lines, *added]) + ending)
     return len(added), len(dropped)

@@ -99,7 +99,8 @@ def review(checkout: Path, pinned: dict[str, Pins]) -> Review:
 
 def _compare(path: str, old: list[Pin], new: list[Block]) -> tuple[list[Remark], list[Pin]]:
     """What changed, and the new text's pins."""
-    remarks, carried = [], dict[int, tuple[str, ...]]()
+    remarks: list[Remark] = []
+    carried: dict[int, tuple[str, ...]] = {}
     before, after = [pin.fingerprint for pin in old], [block.fingerprint for block in new]
     steps = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
     gone = [n for step, low, high, _, _ in steps if step != "equal" for n in range(low, high)]

@@ -1,4 +1,4 @@
-"""Pins: the fingerprint of each normative paragraph of a version, and the clauses that it carries."""
+"""Pins: the fingerprint of each normative paragraph of a version, and its clauses."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -57,6 +57,7 @@ def save_pins(folder: Path | None, version: str, pins: Pins) -> Path:
     path = (folder or BUILT_IN) / f"{version}.json"
     write_text(
         path,
-        f'{{\n "format": {PINS_FORMAT},\n "version": {json.dumps(version)},\n "pages": {{\n{pages}\n }}\n}}\n',
+        f'{{\n "format": {PINS_FORMAT},\n "version": {json.dumps(version)},\n'
+        f' "pages": {{\n{pages}\n }}\n}}\n',
     )
     return path

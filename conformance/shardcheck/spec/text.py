@@ -13,7 +13,8 @@ _EXAMPLE_SENTENCE = re.compile(r"\bFor (?:an )?example\b.*?(?:\.(?= [A-Z])|$)")
 _ROLE = re.compile(r":[\w:-]+:`([^`]*?)\s*(?:<[^`>]*>)?`")
 # These bind nobody, though the text does not mark them. A key word in capitals there still counts.
 _INFORMATIVE = re.compile(
-    r"abstract|status of this document|motivation|introduction|references|change ?log|comparison .*|(extension )?examples?",
+    r"abstract|status of this document|motivation|introduction|references|change ?log"
+    r"|comparison .*|(extension )?examples?",
     re.IGNORECASE,
 )
 _SETTINGS = {

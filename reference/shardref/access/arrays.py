@@ -1,7 +1,7 @@
 """Arrays in stores: open or create one, then read and write it."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -91,7 +91,8 @@ class Array:
             except ShardrefError as error:
                 raise error.under(key) from None
 
-        for _ in map_on_threads(run, whole.split(self.metadata.grid), self.threads):
+        parts: Iterable[tuple[Position, Window]] = whole.split(self.metadata.grid)
+        for _ in map_on_threads(run, parts, self.threads):
             pass
 
     def _read_shard(self, position: Position, window: Window, extent: Extent) -> None:

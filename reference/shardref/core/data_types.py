@@ -1,6 +1,7 @@
 """Data types, as the NumPy types that hold them in memory."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,13 @@ CORE_TYPES = (
 )
 STRING: DataType = np.dtype(object)
 """Strings are held as Python objects."""
+
+
+def view(values: Values, region: Iterable[slice | int]) -> Values:
+    """Part of an array, as an array. Without the ellipsis, NumPy can give a scalar."""
+    index: Any = (*region, ...)
+    part: Values = values[index]
+    return part
 
 
 def parse_data_type(value: Json) -> DataType:

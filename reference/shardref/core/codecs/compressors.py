@@ -13,9 +13,9 @@ from shardref.core.documents import Json, check_members, parse_choice, parse_int
 from shardref.core.errors import DamagedDataError, UnsupportedError
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 
 class Compressor:
@@ -87,7 +87,7 @@ def _read_at_most(stream: io.BufferedIOBase, most: int) -> bytes | None:
 
 _SHUFFLES = ("noshuffle", "shuffle", "bitshuffle")
 _CNAMES = ("lz4", "lz4hc", "blosclz", "zstd", "snappy", "zlib")
-_BLOCKSIZE_LOCK = threading.Lock()  # The library keeps its block size in a global.
+_BLOSC_LOCK = threading.Lock()  # The library keeps its settings in globals.
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,8 @@ class Blosc(Compressor):
 
         typesize = self.typesize if self.typesize <= blosc.MAX_TYPESIZE else 1
         shuffle = _SHUFFLES.index(self.shuffle)
-        with _BLOCKSIZE_LOCK:
+        with _BLOSC_LOCK:
+            blosc.set_nthreads(1)  # With more, blocks land in whatever order they finish.
             blosc.set_blocksize(min(self.blocksize, len(data)))
             return bytes(blosc.compress(data, typesize, self.clevel, shuffle, self.cname))
 

@@ -21,7 +21,7 @@ from shardref.core.codecs.index import (
     index_representation,
     stored_entries,
 )
-from shardref.core.data_types import Values
+from shardref.core.data_types import Values, view
 from shardref.core.documents import Shape
 from shardref.core.errors import DamagedDataError, ShardrefError
 from shardref.core.grids import Axis, Grid, Position
@@ -62,7 +62,7 @@ class Sharding:
         grid = self.inner_grid(representation.shape)
         chunks = {}
         for position in grid.positions():
-            chunk = values[(*grid.region(position), ...)]  # The ellipsis keeps rank 0 an array.
+            chunk = view(values, grid.region(position))
             if self.layout.store_fill or not representation.is_fill(chunk):
                 chunks[position] = self.codecs.encode(chunk, representation.with_shape(chunk.shape))
         return self.join(chunks, representation.shape)
@@ -74,7 +74,7 @@ class Sharding:
         for position, chunk in self.split(data, representation.shape).items():
             inner = representation.with_shape(grid.chunk_shape(position))
             try:
-                values[(*grid.region(position), ...)] = self.codecs.decode(chunk, inner)
+                view(values, grid.region(position))[...] = self.codecs.decode(chunk, inner)
             except ShardrefError as error:
                 raise error.within(position) from None
         return values

@@ -1,0 +1,1 @@
+"""Benchmarks. Each measures both sides in one run, taking turns, and reports medians."""
