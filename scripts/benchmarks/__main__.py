@@ -30,7 +30,9 @@ def main(names: list[str]) -> int:
     for name in names or BENCHMARKS:
         with tempfile.TemporaryDirectory() as scratch:
             for row in BENCHMARKS[name](Path(scratch)):
-                print(f"| {' | '.join(row[:5])} | {'yes' if row.is_met else '**no**'} |", flush=True)
+                print(
+                    f"| {' | '.join(row[:5])} | {'yes' if row.is_met else '**no**'} |", flush=True
+                )
     return 0
 
 

@@ -50,17 +50,33 @@ def selective_read(scratch: Path) -> Iterator[Row]:
         "print(peak() - start, values.nbytes / 2**20)"
     )
     sizes = f"{grown:.0f} MiB", f"{output:.0f} MiB", f"+{grown - output:.0f} MiB"
-    yield Row("Peak memory of a selective read, against its output", *sizes, "+64 MiB", grown - output <= 64)
+    yield Row(
+        "Peak memory of a selective read, against its output",
+        *sizes,
+        "+64 MiB",
+        grown - output <= 64,
+    )
 
 
 def one_chunk_over_http(scratch: Path) -> Iterator[Row]:
     """As the corpus's server counts it."""
-    cases = [case for case in load_cases() if case.id in ("http/one-chunk-at-end", "http/one-chunk-nested")]
-    for result in run([of_library(Reference())], cases, cases, Options()).report.implementations[0].results:
+    cases = [
+        case
+        for case in load_cases()
+        if case.id in ("http/one-chunk-at-end", "http/one-chunk-nested")
+    ]
+    for result in (
+        run([of_library(Reference())], cases, cases, Options()).report.implementations[0].results
+    ):
         assert result.cost and result.least
-        ours, least = (f"{cost['requests']} requests, {cost['bytes']} bytes" for cost in (result.cost, result.least))
+        ours, least = (
+            f"{cost['requests']} requests, {cost['bytes']} bytes"
+            for cost in (result.cost, result.least)
+        )
         same = "same" if ours == least else "more"
-        yield Row(f"`{result.case}`, against the least possible", ours, least, same, "same", ours == least)
+        yield Row(
+            f"`{result.case}`, against the least possible", ours, least, same, "same", ours == least
+        )
 
 
 def _theirs(folder: Path) -> Any:

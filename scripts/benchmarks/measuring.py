@@ -35,10 +35,19 @@ class Row(NamedTuple):
 def ratio(measure: str, ours: float, theirs: float, bar: float, unit: str = "s") -> Row:
     """A row for a bar on the ratio of two figures."""
     figures = (f"{value:.{3 if unit == 's' else 0}f} {unit}" for value in (ours, theirs))
-    return Row(measure, next(figures), next(figures), f"{ours / theirs:.2f}x", f"{bar}x", ours / theirs <= bar)
+    return Row(
+        measure,
+        next(figures),
+        next(figures),
+        f"{ours / theirs:.2f}x",
+        f"{bar}x",
+        ours / theirs <= bar,
+    )
 
 
-def medians(*jobs: Callable[[], object], before: Callable[[], object] = lambda: None) -> list[float]:
+def medians(
+    *jobs: Callable[[], object], before: Callable[[], object] = lambda: None
+) -> list[float]:
     """Each job's median time. They take turns, after one round that is not counted."""
     times: list[list[float]] = [[] for _ in jobs]
     for _ in range(ROUNDS + 1):
@@ -52,7 +61,9 @@ def medians(*jobs: Callable[[], object], before: Callable[[], object] = lambda: 
 
 def python(*arguments: str | Path) -> str:
     """Run this interpreter as a whole process."""
-    return subprocess.run([sys.executable, *arguments], check=True, capture_output=True, text=True).stdout
+    return subprocess.run(
+        [sys.executable, *arguments], check=True, capture_output=True, text=True
+    ).stdout
 
 
 def with_peak(code: str) -> list[float]:

@@ -56,4 +56,6 @@ def help_imports(scratch: Path) -> Iterator[Row]:
     loaded = python("-c", code).splitlines()[-1]
     (taken,) = medians(lambda: python("-m", "shardcheck", "--help"))
     result = "none" if loaded == "[]" else loaded
-    yield Row("`--help`: peers or Hypothesis loaded", f"{taken:.3f} s", "", result, "none", loaded == "[]")
+    yield Row(
+        "`--help`: peers or Hypothesis loaded", f"{taken:.3f} s", "", result, "none", loaded == "[]"
+    )

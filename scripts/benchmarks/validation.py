@@ -12,7 +12,8 @@ from shardcheck.building.documents import zstd
 _SHAPE = (1024, 512, 512)
 _TENSORSTORE = """
 import sys, tensorstore
-tensorstore.open({"driver": "zarr3", "kvstore": {"driver": "file", "path": sys.argv[1]}}).result().read().result()
+store = {"driver": "file", "path": sys.argv[1]}
+tensorstore.open({"driver": "zarr3", "kvstore": store}).result().read().result()
 """
 
 
@@ -32,11 +33,16 @@ def speed_and_scale(scratch: Path) -> Iterator[Row]:
         lambda: python("-c", _TENSORSTORE, small),
         lambda: python("-m", "shardcheck", "validate", large),
     )
-    yield ratio("`validate` of 512 MiB, against tensorstore's read; whole processes", ours, theirs, 1.25)
+    yield ratio(
+        "`validate` of 512 MiB, against tensorstore's read; whole processes", ours, theirs, 1.25
+    )
     yield ratio("`validate` at ten times the size: time", tenfold, ours, 11)
-    yield ratio("`validate` at ten times the size: peak memory", _peak(large), _peak(small), 1.2, "MiB")
+    yield ratio(
+        "`validate` at ten times the size: peak memory", _peak(large), _peak(small), 1.2, "MiB"
+    )
 
 
 def _peak(folder: Path) -> float:
-    code = f"import shardcheck\nassert shardcheck.validate({str(folder)!r}).exit_status() == 0\nprint(peak())"
+    check = f"assert shardcheck.validate({str(folder)!r}).exit_status() == 0"
+    code = f"import shardcheck\n{check}\nprint(peak())"
     return statistics.median(with_peak(code)[0] for _ in range(3))

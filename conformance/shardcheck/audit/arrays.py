@@ -1,6 +1,7 @@
 """Audit a small array in full, as a writer left it."""
 
 import re
+from collections.abc import Iterable
 
 from shardcheck.audit.places import shard_at
 from shardcheck.audit.shards import audit_shard
@@ -14,10 +15,10 @@ def looks_like_a_shard(key: str) -> bool:
     return _KEY.fullmatch(key) is not None
 
 
-def array_faults(store: Store, metadata: Metadata) -> list[DamagedDataError]:
-    """Every fault in every shard, and every shard under a key that the array does not have."""
+def array_faults(store: Store, metadata: Metadata, keys: Iterable[str]) -> list[DamagedDataError]:
+    """Every fault in the shards under some keys, counting a key that the array does not have."""
     faults = []
-    for key in filter(looks_like_a_shard, store.keys()):
+    for key in filter(looks_like_a_shard, keys):
         if (position := shard_at(metadata, key)) is None:
             problem = "no shard of this array has that key"
             faults.append(DamagedDataError(problem, "core.chunk-key-encoding").under(key))

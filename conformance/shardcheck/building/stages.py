@@ -57,7 +57,7 @@ class Stage:
         fault.apply(self.files, self.metadata)
         if fault.name.startswith("metadata:"):
             self.tags |= {fault.name, "invalid-metadata", *codec_tags(str(self.files["zarr.json"]))}
-        elif array_faults(CaseStore(self.files), self.metadata):
+        elif array_faults(CaseStore(self.files), self.metadata, self.files):
             self.tags |= {fault.name, "damaged"}
         else:
             raise InapplicableError("nobody could detect that damage in this array")

@@ -1,5 +1,6 @@
 """A case's store, on disk and in memory. Sparse files are never made solid in either place."""
 
+import io
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -35,9 +36,15 @@ def walk_files(folder: str | Path, prefix: str = "") -> Iterator[tuple[str, os.D
             yield prefix + entry.name, entry
 
 
+def read_file(entry: os.DirEntry[str]) -> bytes:
+    """A file's content. A run reads thousands, and pathlib would double the time."""
+    with io.FileIO(entry.path) as file:
+        return file.readall()
+
+
 def read_files(folder: Path) -> dict[str, bytes]:
     """Every file under a folder, by key."""
-    return {key: Path(entry).read_bytes() for key, entry in walk_files(folder) if entry.is_file()}
+    return {key: read_file(entry) for key, entry in walk_files(folder) if entry.is_file()}
 
 
 @dataclass(frozen=True)

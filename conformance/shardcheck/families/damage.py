@@ -44,7 +44,10 @@ BASES = {
     "blosc": ("blosc chunks", _small(sharding((2, 2), LITTLE, blosc()))),
     "strings": ("chunks of strings", _small(sharding((2, 2), VLEN), data_type="string")),
     "nested": ("nested shards", _small(sharding((2, 6), sharding((2, 2))))),
-    "nested-at-start": ("inner shards that start with their index", _small(sharding((2, 6), sharding((2, 2), at="start")))),
+    "nested-at-start": (
+        "inner shards that start with their index",
+        _small(sharding((2, 6), sharding((2, 2), at="start"))),
+    ),
     "wrapped": (
         "a checksum over the whole shard",
         _small(sharding((2, 2), index=[LITTLE], at="start"), CRC),

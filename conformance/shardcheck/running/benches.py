@@ -8,15 +8,17 @@ import stat
 import tempfile
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from shardcheck.cases.model import Cost, Request, SparseFile, StoreFiles
-from shardcheck.cases.stores import walk_files, write_files
+from shardcheck.cases.stores import read_file, walk_files, write_files
 from shardcheck.errors import ShardcheckError
 from shardcheck.protocol.selections import to_wire
+from shardref import FolderStore, MemoryStore, Store
 
 if TYPE_CHECKING:
     from shardcheck.running.server import Mount, StoreServer
@@ -35,6 +37,7 @@ class Workspace:
         self.keep = keep
         self._server: StoreServer | None = None
         self._lock = threading.Lock()
+        self._janitor = ThreadPoolExecutor(1)  # Removing folders is slow, and need hold nobody up.
         try:
             if parent is None:
                 self.folder = Path(tempfile.mkdtemp(prefix="shardcheck-")).resolve()
@@ -50,6 +53,7 @@ class Workspace:
     def __exit__(self, *_: object) -> None:
         if self._server:
             self._server.close()
+        self._janitor.shutdown(cancel_futures=True)
         if not self.keep:
             _remove(self.folder)
 
@@ -73,7 +77,7 @@ class Workspace:
             if self.keep:
                 bench.save_requests()
             else:
-                _remove(bench.folder)
+                self._janitor.submit(_remove, bench.folder)
 
 
 class Bench:
@@ -125,6 +129,12 @@ class Bench:
         )
 
     @property
+    def store(self) -> Store:
+        """The array as it was last seen, from memory if all of it is there."""
+        held = {key: data for key, data in self.state.items() if isinstance(data, bytes)}
+        return MemoryStore(held) if len(held) == len(self.state) else FolderStore(self.array)
+
+    @property
     def cost(self) -> Cost | None:
         """What has been fetched over HTTP, if anything was asked for that way."""
         return self._mount.cost if "_mount" in vars(self) else None
@@ -152,9 +162,7 @@ class Bench:
             for key, entry in walk_files(self.array):
                 facts = entry.stat(follow_symlinks=False)
                 is_held = stat.S_ISREG(facts.st_mode) and facts.st_size <= _COMPARED_BYTES
-                state[key] = (
-                    Path(entry).read_bytes() if is_held else (facts.st_size, facts.st_mtime_ns)
-                )
+                state[key] = read_file(entry) if is_held else (facts.st_size, facts.st_mtime_ns)
         return state
 
 

@@ -12,7 +12,7 @@ from shardcheck.protocol.selections import describe
 from shardcheck.running.benches import Bench, Snapshot, Workspace
 from shardcheck.running.explaining import wrong_data
 from shardcheck.running.results import Failure
-from shardref import FolderStore, ShardrefError, open_array, parse_metadata
+from shardref import ShardrefError, open_array, parse_metadata
 
 _SLACK_BYTES = 2**20
 
@@ -113,7 +113,7 @@ class _Judge:
             lead = "Data is lost: reading it back gave"
             return wrong_data(lead, request.after, self.case.data_type, back.data, store=None)
         is_valid_later = any(verdict.valid for verdict in self.case.versions.values())
-        return self._check_store(request, request.after) if is_valid_later else None
+        return self._check_store(request, request.after, answer.changes) if is_valid_later else None
 
     def _ask(self, request: Request, needs_file: bool = True) -> _Answer:
         with self.bench.message(request) as (message, file):
@@ -134,7 +134,7 @@ class _Judge:
 
     def _check(self, request: Request, answer: _Answer) -> Failure | None:
         if request.after:
-            return self._check_store(request, request.after)
+            return self._check_store(request, request.after, answer.changes)
         if answer.data == request.block.data:
             return None
         if len(answer.data) >= 2 * len(request.block.data) + _SLACK_BYTES:
@@ -142,26 +142,25 @@ class _Judge:
             return Failure("wrong-data", detail, wrong_values=True)
         return self._wrong(f"{_name(request)} gave", request.block, answer.data)
 
-    def _check_store(self, request: Request, after: Block) -> Failure | None:
+    def _check_store(self, request: Request, after: Block, changes: list[str]) -> Failure | None:
         lead = f"{_name(request)} left"
         try:
-            array = open_array(self.bench.array, threads=1)
-            if array.document != self.case.document and array.metadata != parse_metadata(
-                self.case.document
-            ):
+            array = open_array(self.bench.store, threads=1)
+            if "zarr.json" in changes and array.metadata != parse_metadata(self.case.document):
                 return Failure("invalid-output", f"{lead} a zarr.json that means something else")
-            if faults := array_faults(array.store, array.metadata):
+            # Any damage that the case began with shows when the values are read.
+            if faults := array_faults(array.store, array.metadata, changes):
                 more = f" ({len(faults) - 1} more faults)" if len(faults) > 1 else ""
                 return Failure("invalid-output", f"{lead} an invalid store: {faults[0]}{more}")
             stored = to_bytes(array.read(**arguments(after.selection)))
         except ShardrefError as error:
             return Failure("invalid-output", f"{lead} an unreadable store: {error}")
-        return (
-            None if stored == after.data else self._wrong(f"{lead} the array with", after, stored)
-        )
+        if stored == after.data:
+            return None
+        return self._wrong(f"{lead} the array with", after, stored)
 
     def _wrong(self, lead: str, block: Block, actual: bytes) -> Failure:
-        return wrong_data(lead, block, self.case.data_type, actual, FolderStore(self.bench.array))
+        return wrong_data(lead, block, self.case.data_type, actual, self.bench.store)
 
 
 def _name(request: Request) -> str:
