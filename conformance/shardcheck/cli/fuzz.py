@@ -50,6 +50,9 @@ _REACH = (
     metavar="DIR",
     help="Where failures are saved; findings by default.",
 )
+@click.option(
+    "-x", "stop_at_first", is_flag=True, help="Stop searching once a batch has a failure."
+)
 @options.jobs_option
 def command(
     subjects: list[Subject],
@@ -58,6 +61,7 @@ def command(
     examples: int | None,
     seconds: float | None,
     out: Path,
+    stop_at_first: bool,
     jobs: int,
     workdir: Path | None,
 ) -> None:
@@ -66,7 +70,12 @@ def command(
         raise click.BadParameter(f"{out} is not a folder", param_hint="--out")
     seed = secrets.randbelow(10**6) if seed is None else seed
     plan = Plan(
-        seed, examples or (None if seconds else DEFAULT_EXAMPLES), seconds, jobs, workdir=workdir
+        seed,
+        examples or (None if seconds else DEFAULT_EXAMPLES),
+        seconds,
+        jobs,
+        stop_at_first=stop_at_first,
+        workdir=workdir,
     )
     click.echo(f"Seed {seed}")
     with progress_bar() as progress:

@@ -37,6 +37,7 @@ class Plan:
     seconds: float | None = None
     jobs: int = 1
     shrink: bool = True
+    stop_at_first: bool = False
     workdir: Path | None = None
 
     def batches(self) -> Iterator[Batch]:
@@ -99,6 +100,7 @@ def fuzz(
                 progress("searching", campaign.tally.examples, plan.examples)
                 if tally.timeouts >= MOST_TIMEOUTS:
                     campaign.stopped = "an adapter kept timing out"
+                if campaign.stopped or (leads and plan.stop_at_first):
                     break
             if plan.shrink and not campaign.stopped:
                 jobs = [

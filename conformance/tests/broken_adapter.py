@@ -1,0 +1,139 @@
+"""The reference behind an adapter that misbehaves on arrays with their index at the start.
+
+    broken_adapter.py MODE [ARGUMENT]
+
+A mode that starts with "always-" misbehaves on every array.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from shardcheck.peers.reference_adapter import Reference
+from shardcheck.protocol.serving import Server
+
+MODE, ARGUMENT = (*sys.argv[1:], "")[:2]
+HOSTILE = "</script><img src=x onerror=\"document.title='owned'\"> \x1b[31m[red] | `x` ]]> \0\ud800\n::error::boom"
+
+
+def say(reply):
+    print(json.dumps(reply), flush=True)
+
+
+def misbehave(mode, request, answer):
+    data, array = Path(request["data"]), Path(request["array"])
+    error = {"id": request["id"], "status": "error", "message": HOSTILE}
+    match mode:
+        case "exit":
+            sys.exit("giving up")
+        case "abort":
+            os.abort()
+        case "caught-panic":
+            say({**error, "status": "crash"})
+        case "hang":
+            Path(ARGUMENT or os.devnull).write_text(str(os.getpid()))
+            time.sleep(600)
+        case "close-output":
+            os.close(1)
+            time.sleep(600)
+        case "endless-line":
+            while True:
+                sys.stdout.write("x" * 2**16)
+        case "log":
+            print("reading", flush=True)
+        case "wrong-id":
+            say({**answer(), "id": 999})
+        case "bad-status":
+            say({**error, "status": "fine"})
+        case "not-utf8":
+            os.write(1, b'{"id": "\xff"}\n')
+        case "refuse" | "hostile":
+            print(HOSTILE.encode(errors="replace").decode(), file=sys.stderr, flush=True)
+            say(error)
+        case "no-file":
+            say({"id": request["id"], "status": "ok"})
+        case "child-holds-pipes":
+            child = subprocess.Popen(
+                [sys.executable, "-c", "import time; time.sleep(600)"], start_new_session=True
+            )
+            Path(ARGUMENT).write_text(str(child.pid))
+            os._exit(3)
+        case _:
+            reply = answer()
+            spoil(mode, data, array)
+            say(reply)
+            afterwards(mode, reply)
+
+
+def spoil(mode, data, array):
+    match mode:
+        case "huge-file":
+            os.truncate(data, 2**36)
+        case "short-file":
+            os.truncate(data, 3)
+        case "swap-bytes":
+            content = data.read_bytes()
+            data.write_bytes(bytes(content[place ^ 1] for place in range(len(content))))
+        case "shift":
+            data.write_bytes(data.read_bytes()[2:] + data.read_bytes()[:2])
+        case "alter":
+            (array / "c" / "0" / "0").write_bytes(b"oops")
+        case "flood":
+            sys.stderr.write("noise\n" * 2**22)
+        case "leave-child":
+            child = subprocess.Popen(
+                [sys.executable, "-c", "import time; time.sleep(600)"], start_new_session=True
+            )
+            Path(ARGUMENT).write_text(str(child.pid))
+
+
+def afterwards(mode, reply):
+    if mode.startswith("late-"):
+        time.sleep(0.05)
+    if mode.endswith("twice"):
+        say(reply)
+    if mode.endswith("die-after"):
+        os._exit(4)
+
+
+def main():
+    server = Server(Reference())
+    if MODE == "mute":
+        time.sleep(600)
+    for line in sys.stdin:
+        request = json.loads(line)
+        if MODE == "record":
+            with Path(ARGUMENT).open("a") as log:
+                log.write(line)
+        if request["op"] == "hello":
+            changes = (
+                json.loads(ARGUMENT)
+                if MODE == "hello"
+                else {"name": HOSTILE}
+                if MODE == "hostile"
+                else {}
+            )
+            print(
+                json.dumps({**server.answer(request), **changes}),
+                end="\r\n",
+                flush=MODE != "no-flush",
+            )
+            time.sleep(600 * (MODE == "stop-reading"))
+        elif MODE.startswith("always-") or (
+            MODE not in ("hello", "record")
+            and '"start"' in Path(request["array"], "zarr.json").read_text()
+        ):
+            misbehave(
+                MODE.removeprefix("always-"),
+                request,
+                lambda request=request: server.answer(request),
+            )
+        else:
+            say(server.answer(request))
+
+
+if __name__ == "__main__":
+    main()
