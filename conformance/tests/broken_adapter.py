@@ -16,7 +16,8 @@ from shardcheck.peers.reference_adapter import Reference
 from shardcheck.protocol.serving import Server
 
 MODE, ARGUMENT = (*sys.argv[1:], "")[:2]
-HOSTILE = "</script><img src=x onerror=\"document.title='owned'\"> \x1b[31m[red] | `x` ]]> \0\ud800\n::error::boom"
+HOSTILE = "</script><img src=x onerror=\"document.title='owned'\">"
+HOSTILE += " \x1b[31m[red] | `x` ]]> \0\ud800\n::error::boom"
 
 
 def say(reply):

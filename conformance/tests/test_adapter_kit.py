@@ -82,8 +82,8 @@ def read(path, selection):
 def write(path, selection, values):
     shardref.open_array(path).write(values, selection)
 
-chosen = ["index/at-*", "write/baseline", "selection/lists-plain", "metadata/unknown-data-type-write"]
-test_sharding = conformance_test(read=read, write=write, patterns=chosen, known_failures="known.txt")
+chosen = ["index/at-*", "write/baseline", "selection/lists-plain", "*/unknown-data-type-write"]
+test_all = conformance_test(read=read, write=write, patterns=chosen, known_failures="known.txt")
 """
 
 
@@ -107,7 +107,8 @@ def test_the_plugin_with_a_command_under_xdist_and_its_fixture(pytester, broken)
         import shardref
         from shardcheck.testing import conformance_test
 
-        test_sharding = conformance_test(command={broken("abort")[1:]!r}, patterns=["index/at-*", "keys/v2-*"])
+        command = {broken("abort")[1:]!r}
+        test_sharding = conformance_test(command=command, patterns=["index/at-*", "keys/v2-*"])
 
         def test_fixture(make_shards):
             (made,) = make_shards(shape=(4, 6), inner=(2, 3))

@@ -64,7 +64,8 @@ def test_one_flag_writes_the_file_and_refreshes_it(run, broken):
     run(*TWO, *broken("refuse"))
 
     known.write_bytes(
-        b"# mine\r\nindex/at-end # fixed\r\nindex/at-start kind=crash\r\nread kind=crash # partly run\r\n"
+        b"# mine\r\nindex/at-end # fixed\r\nindex/at-start kind=crash\r\n"
+        b"read kind=crash # partly run\r\n"
     )
     run(*TWO, "--update-known-failures", *broken("refuse"))
     kept = known.read_bytes().split(b"\r\n")

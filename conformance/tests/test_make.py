@@ -44,7 +44,13 @@ def test_fill_values_as_people_type_them(text, data_type, fill):
 
 def test_every_option_at_once_is_read_rightly_by_the_peers(cli, run):
     np.save("values.npy", np.asfortranarray(np.arange(13 * 10).reshape(13, 10).astype(">f4")))
-    options = "--shard 8x8 --inner 4x8 --inner 2x2 --fill NaN --codecs transpose:1:0,bytes:big,zstd:3:checksum,crc32c --before transpose:1:0 --after none --after gzip:1 --index-location start --index-codecs bytes:big,crc32c --keys v2/ --order unordered --seed 3 --layout gaps+append-only+shared-bytes+stored-fill --empty 0:2,4:8 --values values.npy --name all"
+    options = """
+        --shard 8x8 --inner 4x8 --inner 2x2 --fill NaN --codecs
+        transpose:1:0,bytes:big,zstd:3:checksum,crc32c --before transpose:1:0 --after none
+        --after gzip:1 --index-location start --index-codecs bytes:big,crc32c --keys v2/ --order
+        unordered --seed 3 --layout gaps+append-only+shared-bytes+stored-fill --empty 0:2,4:8
+        --values values.npy --name all
+    """
     assert cli("make", "out", *options.split()).count("array.zarr") == 2
     cli("run", "zarr-python", "tensorstore", "reference", "--corpus", "out", "--json", "r.json")
     outcomes = [

@@ -226,14 +226,15 @@ def test_bad_usage_is_exit_2(cli, arguments, words):
 
 def test_an_absent_peer_says_how_to_install_it(cli, tmp_path, monkeypatch):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "bare"], check=True)
-    python = next(Path("bare").glob("*/python*"))
+    python = next(Path("bare").glob("[bS]*/python*"))
     assert "-m pip install z5py" in cli("run", "z5py", "--python", python, status=2)
     monkeypatch.setenv("SHARDCHECK_CACHE", str(tmp_path))
     assert "shardcheck install zarrita" in cli("run", "zarrita", status=2)
 
 
 def test_help_loads_no_peer_and_no_hypothesis():
-    code = "import sys; from shardcheck.cli import main; main(['--help'], standalone_mode=False); print(*sys.modules)"
+    code = "import sys; from shardcheck.cli import main\n"
+    code += "main(['--help'], standalone_mode=False); print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )

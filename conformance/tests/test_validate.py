@@ -216,7 +216,8 @@ def bomb(inner, **options):
 
 
 def deep():
-    level = '{"name": "sharding_indexed", "configuration": {"chunk_shape": [1], "index_codecs": [%s], "codecs": ['
+    level = '{"name": "sharding_indexed", "configuration": '
+    level += '{"chunk_shape": [1], "index_codecs": [%s], "codecs": ['
     nest = (level % json.dumps(LITTLE)) * 10_000 + json.dumps(LITTLE) + "]}}" * 10_000
     return {"zarr.json": json.dumps(array((1,), (1,), "?")).replace('"?"', nest).encode()}
 
@@ -241,7 +242,8 @@ HOSTILE = {
 def test_refused_under_a_memory_cap(tmp_path, name):
     files, status, words = HOSTILE[name]
     write_files(files(), tmp_path)
-    capped = "import resource; resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)); import shardcheck.__main__"
+    capped = "import resource; resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))\n"
+    capped += "import shardcheck.__main__"
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}  # Its buffers grow with the cores.
     ended = subprocess.run(
         [sys.executable, "-c", capped, "validate", tmp_path],

@@ -43,7 +43,7 @@ def test_the_catalogue_is_broad():
 
 
 class OddButLegal(Reference):
-    """Leaves gaps, stale bytes, shared bytes, stored fill and a lock file, and respells zarr.json."""
+    """Leaves gaps, stale and shared bytes, stored fill and a lock file, and respells zarr.json."""
 
     def open(self, location):
         layout = Layout(
@@ -149,3 +149,24 @@ def test_every_case_fails_some_wrong_codec(corpus):
         else:
             libraries.sort(key=lambda one, culprit=culprit: one is not culprit)
     assert idle == []
+
+
+def test_a_refused_write_may_not_destroy_what_it_did_not_select(corpus):
+    class Wipes(Reference):
+        def write(self, array, selection, values):
+            array.store.set("c/0", None)
+            raise shardref.RequestError("nothing to write")
+
+    assert results_of(Wipes(), [corpus["update/empty-range"]], corpus)[0].reason == "wrong-data"
+
+
+def test_a_lock_file_is_no_part_of_an_array(corpus):
+    class Locks(Reference):
+        def open(self, location):
+            Path(location, ".lock").touch()
+            return super().open(location)
+
+    assert (
+        not_passed(Locks(), [corpus["index/baseline"], corpus["metadata/unknown-member"]], corpus)
+        == {}
+    )

@@ -1,6 +1,7 @@
 """Selections, updates, and what they fetch."""
 
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -249,7 +250,9 @@ def test_bad_selections(where):
         stored(KINDS[0]).read(**where)
 
 
-@pytest.mark.parametrize("values", [np.zeros(SHAPE, "f4"), [1, 2], 70_000, "text"])
+@pytest.mark.parametrize(
+    "values", [np.zeros(SHAPE, "f4"), [1, 2], 70_000, "text", np.int64(70_000), 1.9]
+)
 def test_bad_values_change_nothing(values):
     array = stored(KINDS[0])
     before = shards(array)
@@ -274,3 +277,24 @@ def test_too_large_a_read_is_a_limit(length):
     with pytest.raises(LimitError):
         array.read()
     assert array.read((length - 1, 5)) == 9
+
+
+def test_the_far_ends_of_64_bits():
+    array = shardref.create_array(
+        MemoryStore(), document((2**63 - 1, 2), (1000, 2), sharding((10, 1)))
+    )
+    array.write(1, ([2**63 - 2], slice(0, 2, 2**63)))
+    assert array.read([2**63 - 2]).tolist() == [[1, 9]]
+    with pytest.raises(LimitError):
+        array.read(range(2**50))
+
+
+def test_an_update_does_not_unshare_without_bound():
+    metadata = document((64,), (64,), sharding((1,)))
+    store = stored(metadata, 1, layout=Layout(share_bytes=True)).store
+    array = shardref.open_array(store)
+    sharded = array.metadata.codecs.array_to_bytes
+    chunks = dict.fromkeys(np.ndindex(64), bytes(100))
+    store.set("c/0", replace(sharded, layout=Layout(share_bytes=True)).join(chunks, (64,)))
+    with pytest.raises(LimitError, match="6400"):
+        shardref.open_array(store, limits=shardref.Limits(chunk_bytes=2000)).write(2, 0)

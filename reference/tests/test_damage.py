@@ -242,3 +242,8 @@ def test_mutated_metadata_raises_only_typed_errors(array, data):
         else:
             del holder[key]
     exercise({**shards(array), "zarr.json": json.dumps(metadata).encode()})
+
+
+def test_a_zstd_frame_may_declare_a_large_window():
+    frame = bytes.fromhex("28b52ffd 00 90 210000 01000200")  # 2^28 bytes, then one raw block.
+    assert with_chunk(bare(LITTLE, ZSTD), frame).read().tolist() == [9, 9, 1, 2]

@@ -8,7 +8,18 @@ from shardcheck.cases.model import Case
 # The plainest come first, so that `-x` stops at the most telling failure.
 FAMILIES = (
     *("index", "layout", "geometry", "keys", "codecs", "types", "fill", "nesting", "clipping"),
-    *("selection", "scale", "usage", "write", "update", "metadata", "damage", "http"),
+    *(
+        "selection",
+        "scale",
+        "usage",
+        "write",
+        "update",
+        "pairs",
+        "baseline",
+        "metadata",
+        "damage",
+        "http",
+    ),
 )
 
 

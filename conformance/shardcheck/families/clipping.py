@@ -154,6 +154,31 @@ for name in (
         steps=(Write(),),
     )
 
+for name in (
+    "transpose-inner",
+    "rotation-before",
+    "transposed-index",
+    "compressed",
+    "strings",
+    "three-levels",
+):
+    purpose, document = SITUATIONS[name]
+    add(
+        f"{name}-write",
+        f"{purpose} It is written.",
+        f"{REJECT} core.encoding",
+        document,
+        values=None,
+        steps=(Write(),),
+    )
+add(
+    "clipped-chunk-becomes-fill",
+    "A clipped chunk is overwritten with the fill value, and its old values go.",
+    f"{REJECT} core.encoding",
+    TWELVE,
+    steps=(Write((slice(10, 12),), "fill"),),
+)
+
 for order, at in zip(ORDERS, ("start", "end", "start", "end"), strict=True):
     document = array((5, 8), (5, 8), sharding((2, 3), at=at))
     add(

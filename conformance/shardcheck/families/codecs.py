@@ -128,6 +128,12 @@ def _named(data: Bytes) -> Bytes:
     return file.getvalue()
 
 
+def _as_long_as_its_input(data: Bytes) -> Bytes:
+    stream = bytes(Gzip(5).encode(data))
+    name = b"x" * (len(data) - len(stream) - 1) + b"\0"
+    return stream[:3] + b"\x08" + stream[4:10] + name + stream[10:]
+
+
 def _two_members(data: Bytes) -> Bytes:
     return bytes(Gzip(5).encode(data[:3])) + bytes(Gzip(5).encode(data[3:]))
 
@@ -164,6 +170,14 @@ add(
     GZIP,
     GZIP_INSIDE,
     encoder=with_encoder(Gzip, _named),
+)
+add(
+    "gzip-as-long-as-raw",
+    "A compressed chunk happens to have the size of its values, and is compressed all the same.",
+    GZIP,
+    array((2, 32), (2, 32), sharding((1, 32), LITTLE, gzip())),
+    values="constant",
+    encoder=with_encoder(Gzip, _as_long_as_its_input),
 )
 for name, what, document, encoder in (
     ("gzip-two-members", "two gzip members", GZIP_INSIDE, with_encoder(Gzip, _two_members)),

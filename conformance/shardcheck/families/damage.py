@@ -43,6 +43,7 @@ BASES = {
     "zstd": ("zstd chunks", _small(sharding((2, 2), LITTLE, zstd()))),
     "blosc": ("blosc chunks", _small(sharding((2, 2), LITTLE, blosc()))),
     "strings": ("chunks of strings", _small(sharding((2, 2), VLEN), data_type="string")),
+    "bools": ("chunks of bools", _small(sharding((2, 2)), data_type="bool", fill=False)),
     "nested": ("nested shards", _small(sharding((2, 6), sharding((2, 2))))),
     "nested-at-start": (
         "inner shards that start with their index",
@@ -154,8 +155,27 @@ for name, what, clause, base, start, stop, new in (
         b"\xff\xff\xff\x7f",
     ),
     ("string-cut", "the last string has lost a byte", "vlen-utf8.format", "strings", -1, None, b""),
+    (
+        "string-high-byte",
+        "a string's length is right only in its low bytes",
+        "vlen-utf8.format",
+        "strings",
+        7,
+        8,
+        b"\1",
+    ),
+    (
+        "strings-then-more",
+        "a byte follows the last string",
+        "vlen-utf8.format",
+        "strings",
+        999,
+        None,
+        b"\0",
+    ),
     ("string-not-utf8", "a string is not UTF-8", "vlen-utf8.format", "strings", 8, 9, b"\xff"),
     ("gzip-bad-crc", "gzip's own checksum is wrong", "gzip.format", "gzip", -8, -4, b"\0\0\0\0"),
+    ("bool-of-two", "a bool is stored as 2", "bytes.bool", "bools", 0, 1, b"\2"),
     ("half-an-element", "a chunk has lost one byte", "bytes.layout", "bare", -1, None, b""),
 ):
     _refuse(name, what, clause, base, _in_chunk(name, start, stop, new))

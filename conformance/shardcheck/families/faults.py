@@ -35,6 +35,7 @@ BASES = {
     "blosc": _small(sharding((2, 2), LITTLE, blosc(), index=[LITTLE])),
     "transposed": _small(transpose(1, 0), sharding((2, 2), index=[LITTLE])),
     "rectilinear": array((6,), ([2, 4],), sharding((2,), index=[LITTLE])),
+    "raw": _small(sharding((2, 2), index=[LITTLE]), data_type="r8"),
     "string": _small(sharding((2, 2), VLEN, index=[LITTLE]), data_type="string"),
     **{
         name: _small(sharding((2, 2), index=[LITTLE]), data_type=name)
@@ -227,6 +228,9 @@ AROUND_THE_CODEC = {
     "transpose-repeats-axis": Wrong(
         "a transpose that repeats an axis", "transpose.order", _ORDER, [1, 1], "transposed"
     ),
+    "transpose-lacks-last-axis": Wrong(
+        "a transpose of the first axis twice", "transpose.order", _ORDER, [0, 0], "transposed"
+    ),
     "transpose-rank": Wrong(
         "a transpose of three axes out of two", "transpose.order", _ORDER, [1, 0, 2], "transposed"
     ),
@@ -240,6 +244,20 @@ AROUND_THE_CODEC = {
         "a parameter for crc32c", "crc32c.configuration", LAST, {"seed": 1}, "checksum"
     ),
     "gzip-level-10": Wrong("gzip level 10", "gzip.level", f"{LAST}.level", 10, "gzip"),
+    "gzip-level-negative": Wrong("gzip level -1", "gzip.level", f"{LAST}.level", -1, "gzip"),
+    "zstd-level-too-low": Wrong(
+        "zstd level -131073", "zstd.configuration", f"{LAST}.level", -131073, "zstd"
+    ),
+    "blosc-level-10": Wrong("blosc level 10", "blosc.configuration", f"{LAST}.clevel", 10, "blosc"),
+    "blosc-level-negative": Wrong(
+        "blosc level -1", "blosc.configuration", f"{LAST}.clevel", -1, "blosc"
+    ),
+    "blosc-typesize-zero": Wrong(
+        "a blosc typesize of 0", "blosc.configuration", f"{LAST}.typesize", 0, "blosc"
+    ),
+    "blosc-blocksize-negative": Wrong(
+        "a blosc blocksize of -1", "blosc.configuration", f"{LAST}.blocksize", -1, "blosc"
+    ),
     "zstd-level-23": Wrong("zstd level 23", "zstd.configuration", f"{LAST}.level", 23, "zstd"),
     "blosc-shuffle-number": Wrong(
         "a number as blosc's shuffle", "blosc.configuration", f"{LAST}.shuffle", 1, "blosc"
@@ -253,6 +271,27 @@ AROUND_THE_CODEC = {
     ),
     "strings-as-bytes": Wrong(
         "strings under the bytes codec", "type.string", f"{SHARD}.codecs", [LITTLE], "string"
+    ),
+    "numbers-as-strings": Wrong(
+        "numbers under the vlen-utf8 codec", "type.string", f"{SHARD}.codecs", [VLEN]
+    ),
+    "raw-of-12-bits": Wrong(
+        "a raw type that is no whole number of bytes", "type.raw", "data_type", "r12", "raw"
+    ),
+    "fill-raw-too-high": Wrong(
+        "a raw fill value with a byte of 256", "fill.raw", "fill_value", [256], "raw"
+    ),
+    "fill-raw-negative": Wrong(
+        "a raw fill value with a byte of -1", "fill.raw", "fill_value", [-1], "raw"
+    ),
+    "fill-float-true": Wrong(
+        "a fill value of true for float32", "fill.float", "fill_value", True, "float32"
+    ),
+    "fill-complex-three-parts": Wrong(
+        "a complex fill value of three parts", "fill.complex", "fill_value", [1, 2, 3], "complex64"
+    ),
+    "fill-string-number": Wrong(
+        "a number as the fill value of strings", "fill.string", "fill_value", 1, "string"
     ),
     "fill-out-of-range": Wrong("a fill value past uint16", "fill.integer", "fill_value", 65536),
     "fill-negative": Wrong("a negative fill value for uint16", "fill.integer", "fill_value", -1),

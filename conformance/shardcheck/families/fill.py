@@ -188,3 +188,45 @@ for name in (
         values=None,
         steps=(Write((slice(3, 5),)),),
     )
+
+
+def _one_byte_off(data_type: str) -> Json:
+    """Chunks of two elements, each of which differs from zero in a single byte."""
+    size = np.dtype(data_type).itemsize
+    return np.eye(size, dtype="u1").repeat(2, axis=0).view(f"<{np.dtype(data_type).char}").ravel()
+
+
+for data_type, fill in (("uint64", 0), ("float64", 0.0), ("complex128", [0.0, 0.0])):
+    values = _one_byte_off(data_type)
+    family.add(
+        f"write-one-byte-off-{data_type}",
+        "Each chunk differs from the fill value in a single byte, and each in another.",
+        "sharding.empty-is-fill core.encoding",
+        array(values.shape, values.shape, sharding((2,)), data_type=data_type, fill=fill),
+        values=None,
+        steps=(Write(values=values),),
+    )
+family.add(
+    "write-swapped-fill",
+    "Big-endian chunks hold 256, whose stored bytes are those of the fill value 1 in memory.",
+    "sharding.empty-is-fill bytes.endian",
+    _vector("uint16", 1, BIG),
+    values=None,
+    steps=(Write(values=np.array(256, "u2")),),
+)
+family.add(
+    "write-strings-like-fill",
+    "Strings start with the fill value, or add up to it twice, and are not it.",
+    "sharding.empty-is-fill fill.string",
+    _vector("string", "a"),
+    values=None,
+    steps=(Write(values=np.array(["aa", "", "ab", "ab", "A", "A", "", "aa", "a "], object)),),
+)
+family.add(
+    "write-other-zero",
+    "Writing -0.0 over a stored 0.0 is a change, though the two are equal.",
+    "core.encoding",
+    _vector("float32", 1.0),
+    values="zeros",
+    steps=(Write(values=np.array(-0.0, "f4")),),
+)

@@ -29,3 +29,10 @@ for name, (example, encoding) in ENCODINGS.items():
     )
 scalar = array((), (), sharding(()), chunk_key_encoding={"name": "v2"})
 family.add("v2-rank-0", 'Under v2, a scalar has the key "0".', "key.v2", scalar, steps=(Read(),))
+for name, encoding in (("v2", codec("v2")), ("default-dot", codec("default", separator="."))):
+    family.add(
+        f"{name}-rank-1",
+        "With one axis, a key has no separator between indices.",
+        f"key.{encoding['name']}",
+        array((6,), (2,), sharding((1,), index=[LITTLE]), chunk_key_encoding=encoding),
+    )

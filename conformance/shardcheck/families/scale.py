@@ -92,6 +92,14 @@ add(
     steps=_reads((65_530, 65_545), (65_540, 65_541)),
 )
 
+add(
+    "hundreds-of-chunks-update",
+    "An update keeps more chunks than a byte can count.",
+    INDEX,
+    HUNDREDS,
+    steps=(Write((slice(0, 1),)),),
+)
+
 BIG_CHUNK = "sharding.entry core.decoding"
 add(
     "chunk-over-64-kib",
@@ -159,6 +167,23 @@ add(
     "core.shape grid.regular",
     array((70_001, 70_003), (40, 60), sharding((20, 20), LITTLE, gzip())),
     window=s_[69_995:70_001, 69_996:70_003],
+)
+
+add(
+    "chunk-over-64-kib-update",
+    "An update copies a neighbour that is larger than a buffer of 64 KiB.",
+    "core.encoding",
+    array((65_601,), (131_200,), sharding((65_600,)), data_type="uint8"),
+    holes=((slice(65_600, None),),),
+    steps=(Write((slice(65_600, 65_601),)),),
+)
+add(
+    "last-of-a-large-chunk-write",
+    "Only the last element of a large chunk differs from the fill value.",
+    "sharding.empty-is-fill",
+    array((9000,), (9000,), sharding((9000,)), data_type="uint8"),
+    values=None,
+    steps=(Write((slice(8999, 9000),)),),
 )
 
 FAR = spread(2**32 + 7, 200, 2**31 + 3, 2**32 - 2)

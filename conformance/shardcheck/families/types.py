@@ -36,7 +36,7 @@ for name in (*CORE_TYPES, "r8", "r24", "r64"):
         values=None,
         steps=(Write(values="extremes"), Write((slice(1, 3), slice(1, 4)))),
     )
-for name in ("bool", "int8", "uint8"):
+for name in ("bool", "int8", "uint8", "r24"):
     add(
         f"{name}-no-endian",
         f"With {name} elements the bytes codec needs no configuration.",

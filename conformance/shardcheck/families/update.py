@@ -1,5 +1,6 @@
 """Writes into shards that someone else wrote."""
 
+import numpy as np
 from numpy import s_
 
 from shardcheck.building.documents import CRC, LITTLE, array, gzip, sharding, transpose
@@ -168,3 +169,20 @@ for kind, selection in EMPTY.items():
         steps=(Write(selection),),
         expect="either",
     )
+
+MOVED = array((4,), (4,), sharding((2,)))
+add(
+    "chunk-moves-in-same-size",
+    "One chunk goes and another comes, so the shard keeps its size while its index changes.",
+    CLAUSES,
+    MOVED,
+    holes=((slice(2, 4),),),
+    steps=(Read(), Write(values=np.array([999, 999, 5, 6], "u2")), Read()),
+)
+add(
+    "one-chunk-shard",
+    "Part of a shard's only chunk changes, and the rest of it stays.",
+    CLAUSES,
+    array((3, 4), (3, 4), sharding((3, 4))),
+    steps=(Write(s_[1:2, 1:3]),),
+)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from shardcheck.building import documents as doc
 from shardcheck.building.documents import Json
+from shardcheck.building.levels import is_clipped, levels
 from shardcheck.protocol.identity import OPTIONAL_TYPES, Capabilities
 from shardref import ORDERS, Layout
 from shardref.core.versions import version_named
@@ -37,7 +38,7 @@ def documents(
 ) -> Json:
     """A zarr.json for a small sharded array, with nothing that `capabilities` lacks.
 
-    `clipped` says whether to try for inner shapes that do not divide. By default some do not, if
+    `clipped` says whether some inner shape fails to divide. By default one sometimes does, if
     the capabilities' version allows it.
     """
     if clipped is None:
@@ -87,7 +88,7 @@ def documents(
     keys = one_of(draw, ["default"] * 4 + ["v2"] * capabilities.has("key:v2"))
     separator = one_of(draw, ({}, {"separator": "/"}, {"separator": "."}))
     fill = draw(fill_values(data_type))
-    return doc.array(
+    document = doc.array(
         lengths,
         cuts,
         *codecs,
@@ -95,6 +96,9 @@ def documents(
         fill=fill,
         chunk_key_encoding=doc.codec(keys, **separator),
     )
+    while clipped and rank and not is_clipped(document):
+        [*levels(document)][-1].configuration["chunk_shape"][-1] += 1
+    return document
 
 
 @st.composite

@@ -1,10 +1,11 @@
 """Batches: the unit of search that Hypothesis runs, and can run again to shrink a failure."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
+from hypothesis import HealthCheck, Phase, Verbosity, assume, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.errors import Flaky, Unsatisfiable
 from hypothesis.internal.conjecture import providers
@@ -61,6 +62,7 @@ class Batch:
             nonlocal best, limit
             if is_wanted(sighting):
                 best, limit = sighting, limit or table.tally.effort + _SHRINK_EFFORT
+                table.is_shrinking = True
                 raise _RepeatedError
 
         def before_trial(tally: Tally) -> None:
@@ -76,6 +78,7 @@ class Batch:
 
     def _run(self, table: Table, phases: list[Phase]) -> None:
         targets = [pool.identity.capabilities for pool in table.players[1:]]
+        seen: set[str] = set()
         options = settings(
             max_examples=self.size,
             stateful_step_count=6,
@@ -93,6 +96,10 @@ class Batch:
         @options
         @given(st.sampled_from(targets).flatmap(definitions))
         def play(definition: Definition) -> None:
+            # Hypothesis spends most examples on small variations of the last, which finds less.
+            document = json.dumps(definition.recipe.document)
+            assume(document not in seen or table.is_shrinking)
+            seen.add(document)
             table.play(definition)
 
         @seed(self.seed)

@@ -64,6 +64,7 @@ class Table:
     before_trial: Callable[[Tally], None] = lambda _: None
     only: frozenset[int] | None = None
     """While a failure shrinks, those that it takes to repeat it."""
+    is_shrinking: bool = False
     tally: Tally = field(default_factory=Tally)
 
     def can_take(self, player: int, case: Case) -> bool:

@@ -14,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from shardcheck.audit.arrays import looks_like_a_shard
 from shardcheck.cases.model import Cost, Request, SparseFile, StoreFiles
 from shardcheck.cases.stores import read_file, walk_files, write_files
 from shardcheck.errors import ShardcheckError
@@ -122,11 +123,15 @@ class Bench:
                 data.unlink()
 
     def changes(self) -> list[str]:
-        """The keys that differ from when the array was last seen."""
+        """The shards and metadata that differ from when the array was last seen.
+
+        Other files, such as locks, are no part of an array.
+        """
         before, self.state = self.state, self._snapshot()
-        return sorted(
-            key for key in {*before, *self.state} if before.get(key) != self.state.get(key)
+        keys = (
+            key for key in {*before, *self.state} if key == "zarr.json" or looks_like_a_shard(key)
         )
+        return sorted(key for key in keys if before.get(key) != self.state.get(key))
 
     @property
     def store(self) -> Store:

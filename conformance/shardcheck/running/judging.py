@@ -8,7 +8,7 @@ from shardcheck.audit.arrays import array_faults
 from shardcheck.cases.model import Block, Case, Cost, Request
 from shardcheck.peers.reference_adapter import arguments
 from shardcheck.protocol.data import to_bytes
-from shardcheck.protocol.selections import describe
+from shardcheck.protocol.selections import Points, describe, elements, numpy_index
 from shardcheck.running.benches import Bench, Snapshot, Workspace
 from shardcheck.running.explaining import wrong_data
 from shardcheck.running.results import Failure
@@ -81,9 +81,11 @@ class _Judge:
                     return failure
             elif expectation != "either":
                 return Failure("refused", f"{_name(request)} was refused: {answer.reply.message}")
-            elif request.op == "write":
-                # What a refused write leaves is anyone's guess, so no later request can be judged.
-                return None
+            elif request.after:
+                # The model is now ahead of the store, so no later request can be judged.
+                if not answer.changes or "damaged" in self.case.tags:
+                    return None
+                return self._check_store(request, request.after, answer.changes, was_refused=True)
         return None
 
     def _refusal(self, request: Request) -> Failure | None:
@@ -142,8 +144,11 @@ class _Judge:
             return Failure("wrong-data", detail, wrong_values=True)
         return self._wrong(f"{_name(request)} gave", request.block, answer.data)
 
-    def _check_store(self, request: Request, after: Block, changes: list[str]) -> Failure | None:
-        lead = f"{_name(request)} left"
+    def _check_store(
+        self, request: Request, after: Block, changes: list[str], was_refused: bool = False
+    ) -> Failure | None:
+        """What a refused write selected may be old or new. All else has to be as expected."""
+        lead = f"{_name(request)} {'was refused, but left' if was_refused else 'left'}"
         try:
             array = open_array(self.bench.store, threads=1)
             if "zarr.json" in changes and array.metadata != parse_metadata(self.case.document):
@@ -152,10 +157,14 @@ class _Judge:
             if faults := array_faults(array.store, array.metadata, changes):
                 more = f" ({len(faults) - 1} more faults)" if len(faults) > 1 else ""
                 return Failure("invalid-output", f"{lead} an invalid store: {faults[0]}{more}")
-            stored = to_bytes(array.read(**arguments(after.selection)))
+            values = array.read(**arguments(after.selection))
         except ShardrefError as error:
             return Failure("invalid-output", f"{lead} an unreadable store: {error}")
-        if stored == after.data:
+        if was_refused and not isinstance(after.selection, Points):
+            origin = tuple(elements(entry)[0] for entry in after.selection)
+            selected = numpy_index(request.block.selection, origin)
+            values[selected] = after.values(self.case.data_type)[selected]
+        if (stored := to_bytes(values)) == after.data:
             return None
         return self._wrong(f"{lead} the array with", after, stored)
 

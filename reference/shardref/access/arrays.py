@@ -56,8 +56,8 @@ class Array:
         self, selection: Selection | AxisSelection = (), *, points: ArrayLike | None = None
     ) -> Values:
         """The selected values; by default the whole array."""
-        selected = select(selection, points, self.shape)
         with _within_memory():
+            selected = select(selection, points, self.shape)
             try:
                 values = np.empty(selected.shape, self.dtype)
             except ValueError:  # NumPy's word for a size that overflows.
@@ -75,8 +75,8 @@ class Array:
     ) -> None:
         """Store values at a selection. Each shard is replaced in one step; the array is not."""
         parse_metadata(self.document, self.write_version, self.metadata.codecs.limits)
-        selected = select(selection, points, self.shape)
         with _within_memory():
+            selected = select(selection, points, self.shape)
             buffer = _conform(values, selected.shape, self.dtype)
             if buffer.size:
                 self._for_each_shard(self._write_shard, selected.window(buffer))
@@ -153,12 +153,18 @@ def _writable(store: Store) -> WritableStore:
     return store
 
 
-def _conform(values: ArrayLike, shape: Shape, data_type: DataType) -> Values:
-    """The caller's values in the array's type. A NumPy array is never cast at a loss."""
+def _conform(given: ArrayLike, shape: Shape, data_type: DataType) -> Values:
+    """The caller's values in the array's type. Only floats are ever rounded."""
     try:
-        if isinstance(values, np.ndarray):
-            values = values.astype(data_type, casting="safe", copy=False)
-        values = np.asarray(values, data_type)
+        if isinstance(given, np.ndarray):
+            values = given.astype(data_type, casting="safe", copy=False)
+        else:
+            values = np.asarray(given, data_type)
+            if (
+                data_type.kind in "biuV"
+                and (values.astype(object) != np.asarray(given, object)).any()
+            ):
+                raise ValueError("some would change")
         for text in values.flat if data_type == STRING else ():
             str.encode(text)
         return np.broadcast_to(values, shape)

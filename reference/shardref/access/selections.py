@@ -61,7 +61,8 @@ def _select_axis(entry: AxisSelection, extent: int) -> tuple[Pick, int | None]:
             raise RequestError(f"bad range {brief(entry)}: {error}") from None
         if span.step < 0:
             raise RequestError(f"the step of {brief(entry)} must be positive")
-        return Pick(slice(span.start, span.stop, span.step), slice(0, len(span))), len(span)
+        step = min(span.step, max(extent, 1))  # Any larger one means the same, and may not fit.
+        return Pick(slice(span.start, span.stop, step), slice(0, len(span))), len(span)
     if isinstance(entry, int | np.integer):
         element = operator.index(_within([entry], extent, ())[0])
         return Pick(slice(element, element + 1, 1), slice(0, 1)), None

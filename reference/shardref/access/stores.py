@@ -3,7 +3,6 @@
 import os
 import secrets
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -44,8 +43,8 @@ class WritableStore(Store, Protocol):
 def _reporting(key: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-        raise StoreError(str(error)).under(key) from None
+    except Exception as error:  # Each of zip's compression methods fails in its own way.
+        raise StoreError(str(error) or repr(error)).under(key) from None
 
 
 def _read_part(file: BinaryIO, size: int, start: int, length: int) -> Part:

@@ -114,6 +114,6 @@ def _split_pick(pick: Pick, axis: Axis) -> Iterator[tuple[int, Pick]]:
     elements, places = _listed(elements)[order], _listed(places)[order]
     while len(elements):
         span = axis.span(chunk := axis.locate(int(elements[0])))
-        count = int(np.searchsorted(elements, span.stop))
+        count = int(np.searchsorted(elements, min(span[-1], elements[-1].item()), "right"))
         yield chunk, Pick(elements[:count] - span.start, places[:count])
         elements, places = elements[count:], places[count:]

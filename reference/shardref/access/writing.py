@@ -32,6 +32,8 @@ def _updated_shard(
 ) -> Bytes | None:
     # Splitting checks the whole index, so damage stops the update before it can lose a chunk.
     chunks = {} if old is None else sharding.split(old, shard.shape)
+    # Chunks that shared their bytes are about to be copied once each.
+    sharding.codecs.limits.check("chunk_bytes", sum(map(len, chunks.values())))
     grid = sharding.inner_grid(shard.shape)
     for position, part in window.split(grid):
         inner = shard.with_shape(grid.chunk_shape(position))

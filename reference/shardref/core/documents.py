@@ -30,7 +30,7 @@ def load_document(text: bytes) -> Json:
         return json.loads(
             text.decode("utf-8-sig"),
             parse_float=Number,
-            parse_int=lambda digits: NEGATIVE_ZERO if digits == "-0" else int(digits),
+            parse_int=_parse_int,
             parse_constant=_refuse_constant,
         )
     except RecursionError:
@@ -39,6 +39,12 @@ def load_document(text: bytes) -> Json:
         raise LimitError("the JSON holds a number with an enormous exponent") from None
     except ValueError as error:
         raise InvalidMetadataError(f"not JSON: {error}", "core.document") from None
+
+
+def _parse_int(digits: str) -> int | Number:
+    if len(digits) > 100:  # Python refuses to make an int of thousands of digits.
+        return Number(digits)
+    return NEGATIVE_ZERO if digits == "-0" else int(digits)
 
 
 def _refuse_constant(word: str) -> NoReturn:

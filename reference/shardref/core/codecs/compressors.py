@@ -17,6 +17,10 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd as zstd
 
+# A streaming writer may declare a larger window than decoders accept by default.
+_WINDOW = zstd.DecompressionParameter.window_log_max
+_ANY_WINDOW: dict[int, int] = {_WINDOW: _WINDOW.bounds()[1]}
+
 
 class Compressor:
     """The size depends on the data, which bars these from `index_codecs`."""
@@ -71,7 +75,7 @@ class Zstd(Compressor):
 
     def decode(self, data: Bytes, most: int) -> Bytes | None:
         try:
-            return _read_at_most(zstd.ZstdFile(io.BytesIO(data)), most)
+            return _read_at_most(zstd.ZstdFile(io.BytesIO(data), options=_ANY_WINDOW), most)
         except (EOFError, zstd.ZstdError) as error:
             raise DamagedDataError(f"not valid zstd: {error}", "zstd.format") from None
 
