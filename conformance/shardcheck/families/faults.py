@@ -197,6 +197,11 @@ IN_THE_CODEC = {
 _ORDER, _EDGES = "codecs.0.configuration.order", "chunk_grid.configuration.chunk_shapes"
 AROUND_THE_CODEC = {
     "zarr-format-4": Wrong("zarr_format 4", "core.zarr-format", "zarr_format", 4),
+    "zarr-format-2": Wrong("zarr_format 2", "core.zarr-format", "zarr_format", 2),
+    "shape-negative": Wrong("an axis of length -1", "core.shape", "shape", [4, -1]),
+    "shard-rank-high": Wrong(
+        "too many shard lengths", "grid.regular", "chunk_grid.configuration.chunk_shape", [4, 4, 1]
+    ),
     "node-type-group": Wrong('the node_type "group"', "core.node-type", "node_type", "group"),
     "no-fill-value": Wrong("no fill_value", "core.document", "fill_value", GONE),
     "attributes-list": Wrong("a list as attributes", "core.attributes", "attributes", [1]),
@@ -268,6 +273,9 @@ AROUND_THE_CODEC = {
         _EDGES,
         [[2, 2]],
         "rectilinear",
+    ),
+    "rectilinear-edge-zero": Wrong(
+        "an edge length of 0", "grid.rectilinear-edges", _EDGES, [[2, 0, 4]], "rectilinear"
     ),
     "strings-as-bytes": Wrong(
         "strings under the bytes codec", "type.string", f"{SHARD}.codecs", [LITTLE], "string"

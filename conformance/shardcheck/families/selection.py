@@ -54,6 +54,14 @@ for kind, selections in THREE_AXES.items():
         )
         family.add(f"{kind}-{name}", purpose, CLAUSES, document, steps=tuple(map(Read, selections)))
 
+family.add(
+    "integer-then-list",
+    "An integer on the first axis and a list on the second, with a whole axis after them.",
+    CLAUSES,
+    array((2, 3, 4), (2, 4, 4), sharding((1, 2, 2))),
+    steps=(Read((0, [0, 1])), Read((1, [2, 0]))),
+)
+
 EMPTY: dict[str, Selection] = {"range": s_[3:3, 2:6], "list": ([], [1, 2]), "points": Points(())}
 for kind, selection in EMPTY.items():
     family.add(

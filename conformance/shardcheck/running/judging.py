@@ -30,6 +30,8 @@ class Trial:
     is_spent: bool = False
     """The adapter has to be started afresh."""
     may_be_late: bool = False
+    refusal: str = ""
+    """The first error that it answered, where values would also have passed."""
 
 
 def examine(case: Case, expectation: str, adapter: Adapter, workspace: Workspace) -> Trial:
@@ -45,6 +47,7 @@ def examine(case: Case, expectation: str, adapter: Adapter, workspace: Workspace
         except AdapterError as error:
             failure, may_be_late = Failure(error.reason, error.detail), error.may_be_late
         trial = Trial(failure, cost=bench.cost, store=bench.state, may_be_late=may_be_late)
+        trial.refusal = bench.scrub(judge.refusal)
         trial.kept = bench.folder if workspace.keep else None
         if failure:
             trial.failure = replace(failure, detail=bench.scrub(failure.detail))
@@ -68,19 +71,24 @@ class _Judge:
     adapter: Adapter
     bench: Bench
     has_died: bool = False
+    refusal: str = ""
 
     def verdict(self, expectation: str) -> Failure | None:
         if expectation == "refusal":
             return self._refusal(self.case.requests[0])
         for request in self.case.requests:
             answer = self._ask(request)
+            if answer.reply.status == "error":
+                self.refusal = (
+                    self.refusal or f"{_name(request)} was refused: {answer.reply.message}"
+                )
             if request.op == "read" and answer.changes:
                 return _altered(request, answer)
             if answer.reply.status == "ok":
                 if failure := self._check(request, answer):
                     return failure
             elif expectation != "either":
-                return Failure("refused", f"{_name(request)} was refused: {answer.reply.message}")
+                return Failure("refused", self.refusal)
             elif request.after:
                 # The model is now ahead of the store, so no later request can be judged.
                 if not answer.changes or "damaged" in self.case.tags:

@@ -63,7 +63,7 @@ class Scorer:
                 "bytes": sum(c.bytes for c in costs),
             }
             return replace(result, cost=asdict(trial.cost), least=least)
-        return result
+        return replace(result, detail=trial.refusal)
 
     def stale(self, results: Sequence[Result]) -> list[Entry]:
         """Entries whose cases ran, none of which failed in that way."""

@@ -1,0 +1,100 @@
+"""Rewrite the generated parts of the docs, which stand between markers such as <!-- matrix -->.
+
+    python scripts/environment.py scripts/update_docs.py [REPORT.json]
+
+With a report of all built-in adapters, the parts that show results are rewritten too.
+"""
+
+import re
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+import shardcheck
+from shardcheck.cli import main as cli
+from shardcheck.inspection.anatomy import anatomy
+from shardcheck.inspection.drawing import as_svg
+from shardcheck.inspection.listing import as_text
+from shardcheck.reports.markdown import matrix, table
+from shardcheck.running.results import Report, Result, read_report
+from shardref import Limits
+
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+_MARKED = re.compile(r"(<!-- ([a-z]+)((?: [^ >]+)*) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def options(*names: str) -> str:
+    """A command's options, from its own help."""
+    command: click.Command | None = cli
+    for name in names:
+        assert isinstance(command, click.Group)
+        command = command.get_command(click.Context(cli), name)
+    assert command
+    records = (one.get_help_record(click.Context(command)) for one in command.params)
+    rows = [
+        (f"`{flag}`", re.sub(r" +\[[^]]*<=[^]]*\]$| +\[x>=\d\]$", "", text))
+        for flag, text in filter(None, records)
+    ]
+    return table(
+        ["Option", "Meaning"], ([cell.replace("|", "\\|") for cell in row] for row in rows)
+    )
+
+
+def tour() -> str:
+    """The shard that the tour walks through. Its picture is written as well."""
+    with tempfile.TemporaryDirectory() as folder:
+        (made,) = shardcheck.make(
+            folder,
+            shape="4x5",
+            inner="2x2",
+            data_type="uint8",
+            fill=0,
+            empty="2:4,2:4",
+            spec="1.1-draft",
+        )
+        found = {**anatomy(made.array, None, Limits(), {}, show_all=True), "location": "tour"}
+    (DOCS / "tour.svg").write_text(as_svg(found))
+    return f"```\n{as_text(found).partition(chr(10) * 2)[2]}\n```"
+
+
+def behaviour(report: Report, *cases: str) -> str:
+    """What each implementation does with some cases."""
+
+    def word(result: Result) -> str:
+        if result.outcome == "skipped":
+            return "refuses, twin too" if " twin " in result.detail else "n/a"
+        if result.outcome == "pass" and result.expectation == "either":
+            return "refuses" if result.detail else "right"
+        if result.outcome == "pass":
+            return "refuses" if result.expectation == "refusal" else "right"
+        words = {"refused": "refuses", "accepted": "accepts", "crash": "crashes"}
+        return "wrong data" if result.wrong_values else words.get(result.reason or "", "bad bytes")
+
+    columns = [one for one in report.implementations if one.name != "reference"]
+    by_case = [{result.case: result for result in one.results} for one in columns]
+    rows = ([f"`{case}`", *(word(results[case]) for results in by_case)] for case in cases)
+    return table(["Case", *(one.name for one in columns)], rows)
+
+
+def main(report: Report | None) -> None:
+    parts: dict[str, Callable[..., str]] = {"options": options, "tour": tour}
+    if report:
+        parts |= {
+            "matrix": lambda: matrix(report),
+            "behaviour": lambda *cases: behaviour(report, *cases),
+        }
+
+    def rewrite(found: re.Match[str]) -> str:
+        if found[2] not in parts:
+            return found[0]
+        return f"{found[1]}{parts[found[2]](*found[3].split())}\n{found[4]}"
+
+    for page in DOCS.glob("*.md"):
+        page.write_text(_MARKED.sub(rewrite, page.read_text("utf-8")), "utf-8")
+
+
+if __name__ == "__main__":
+    main(read_report(Path(sys.argv[1])) if sys.argv[1:] else None)
