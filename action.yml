@@ -1,0 +1,45 @@
+name: shardcheck
+description: Check a Zarr implementation's sharding_indexed codec against the conformance corpus.
+inputs:
+  command:
+    description: The adapter's command. It is split into words and run with no shell.
+    required: true
+  known-failures:
+    description: A file of failures to expect.
+    default: ""
+  as-of:
+    description: Leave out cases newer than this corpus version.
+    default: ""
+  strict:
+    description: With "true", failures of level `should` count too.
+    default: "false"
+  reports:
+    description: The folder for report.json, report.xml, report.html and report.md.
+    default: shardcheck-report
+runs:
+  using: composite
+  steps:
+    # An environment of its own leaves the job's Python, which the adapter may need, as it is.
+    - id: python
+      uses: actions/setup-python@v5
+      with:
+        python-version: "3.12"
+        update-environment: false
+    - shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        COMMAND: ${{ inputs.command }}
+        KNOWN: ${{ inputs.known-failures }}
+        AS_OF: ${{ inputs.as-of }}
+        STRICT: ${{ inputs.strict }}
+        REPORTS: ${{ inputs.reports }}
+      run: |
+        options=(--cmd "$COMMAND" --json "$REPORTS/report.json" --junit "$REPORTS/report.xml")
+        options+=(--html "$REPORTS/report.html" --markdown "$REPORTS/report.md")
+        if [ -n "$KNOWN" ]; then options+=(--known-failures "$KNOWN"); fi
+        if [ -n "$AS_OF" ]; then options+=(--as-of "$AS_OF"); fi
+        if [ "$STRICT" = true ]; then options+=(--strict); fi
+        status=0
+        "$GITHUB_ACTION_PATH/scripts/shardcheck" run "${options[@]}" || status=$?
+        if [ -f "$REPORTS/report.md" ]; then cat "$REPORTS/report.md" >> "$GITHUB_STEP_SUMMARY"; fi
+        exit "$status"
