@@ -12,7 +12,6 @@ import venv
 from pathlib import Path
 
 from environment import interpreter
-
 from shardcheck.adapters.base import Timeouts
 from shardcheck.adapters.subjects import of_peer
 from shardcheck.cases.corpus import load_cases

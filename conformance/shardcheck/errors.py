@@ -11,6 +11,6 @@ class ShardcheckError(Exception):
 def unknown(kind: str, name: str, known: Iterable[str]) -> ShardcheckError:
     """An error for a mistyped name, with the likely ones."""
     names = list(known)
-    close = names if len(names) <= 16 else difflib.get_close_matches(name, names)
+    close = names if len(names) <= 30 else difflib.get_close_matches(name, names)
     advice = f"; try {', '.join(close)}" if close else ""
     return ShardcheckError(f"there is no {kind} {name!r}{advice}")

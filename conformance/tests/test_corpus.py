@@ -13,7 +13,7 @@ import pytest
 import shardcheck
 import shardref
 from shardcheck.building.cases import build
-from shardcheck.building.surgery import with_encoder
+from shardcheck.building.encoders import with_encoder
 from shardcheck.cases.comparing import differences
 from shardcheck.cases.corpus import built_in_folder, load_cases
 from shardcheck.cases.folders import from_files, to_files

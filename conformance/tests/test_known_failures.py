@@ -79,3 +79,13 @@ def test_a_built_in_list_only_gives_a_notice(run, monkeypatch, tmp_path):
         "shardcheck.adapters.subjects.known_failures_of", lambda _: tmp_path / "ours.txt"
     )
     assert "seems fixed" in run("reference", "-k", "index/at-start")[0]
+
+
+def test_a_closed_pipe_does_not_lose_the_update(cli, broken, monkeypatch):
+    def closed(*_):
+        raise BrokenPipeError
+
+    monkeypatch.setattr("shardcheck.cli.run.print_report", closed)
+    with pytest.raises(BrokenPipeError):
+        cli("run", *TWO, "--update-known-failures", *broken("refuse"))
+    assert "index/at-start" in Path("known.txt").read_text()

@@ -15,12 +15,17 @@ from shardcheck.spec.ledger import clauses
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "fixtures" / "README.md"]
-ENVIRONMENT = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+ENVIRONMENT = {
+    **os.environ,
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+}
 
 
 def blocks(page, language):
     """Fenced blocks in a language. Those with more words after it, such as "sketch", do not run."""
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL
+    )
 
 
 def each_page_with(language):
@@ -29,7 +34,9 @@ def each_page_with(language):
 
 
 def succeed(*command, cwd, **options):
-    ended = subprocess.run(command, cwd=cwd, capture_output=True, text=True, **{"env": ENVIRONMENT, **options})
+    ended = subprocess.run(
+        command, cwd=cwd, capture_output=True, text=True, **{"env": ENVIRONMENT, **options}
+    )
     assert ended.returncode == 0, ended.stdout[-3000:] + ended.stderr[-3000:]
     return ended.stdout
 
@@ -42,7 +49,9 @@ def test_links_cases_and_clauses_in_the_docs_exist(corpus):
         for target in re.findall(r"\]\((?!https:)([^)#]+)", text):
             assert (page.parent / target).exists(), (page, target)
         assert set(re.findall(rf"`((?:{families})/[a-z0-9-]+)`", text)) <= set(corpus), page
-        assert set(re.findall(rf"`((?:{groups})\.(?!py`)[a-z0-9-]+)`", text)) <= set(clauses()), page
+        assert set(re.findall(rf"`((?:{groups})\.(?!py`)[a-z0-9-]+)`", text)) <= set(clauses()), (
+            page
+        )
 
 
 def test_every_option_is_in_the_reference_page():
@@ -72,12 +81,27 @@ def test_documented_python(page, tmp_path):
 
 @pytest.mark.slow
 def test_a_wheel_holds_everything_and_runs_from_any_folder(tmp_path):
-    succeed(sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "--target", "site", ROOT, cwd=tmp_path)
+    succeed(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-compile",
+        "--target",
+        "site",
+        ROOT,
+        cwd=tmp_path,
+    )
     environment = {**ENVIRONMENT, "PYTHONPATH": str(tmp_path / "site")}
     code = "from shardcheck.cases.corpus import built_in_folder; print(built_in_folder())"
-    assert succeed(sys.executable, "-c", code, cwd=tmp_path, env=environment).startswith(str(tmp_path))
+    assert succeed(sys.executable, "-c", code, cwd=tmp_path, env=environment).startswith(
+        str(tmp_path)
+    )
     chosen = ["--family", "index", "--html", "report.html"]
-    output = succeed(sys.executable, "-m", "shardcheck", "run", *chosen, cwd=tmp_path, env=environment)
+    output = succeed(
+        sys.executable, "-m", "shardcheck", "run", *chosen, cwd=tmp_path, env=environment
+    )
     assert output.count(" passed, 0 failed") == 2
 
 
@@ -92,7 +116,17 @@ def test_the_actions_script(tmp_path):
     script = (ROOT / "action.yml").read_text().partition("run: |\n")[2]
     adapter = f"{sys.executable} {Path(__file__).with_name('broken_adapter.py')} always-exit"
     inputs = {"COMMAND": adapter, "KNOWN": "", "AS_OF": "1", "STRICT": "true", "REPORTS": "out dir"}
-    github = {"GITHUB_ACTION_PATH": str(ROOT), "GITHUB_STEP_SUMMARY": "summary", "PYTHON": sys.executable}
-    ended = subprocess.run(["bash", "-e"], input=script, text=True, cwd=tmp_path, env={**ENVIRONMENT, **inputs, **github})
+    github = {
+        "GITHUB_ACTION_PATH": str(ROOT),
+        "GITHUB_STEP_SUMMARY": "summary",
+        "PYTHON": sys.executable,
+    }
+    ended = subprocess.run(
+        ["bash", "-e"],
+        input=script,
+        text=True,
+        cwd=tmp_path,
+        env={**ENVIRONMENT, **inputs, **github},
+    )
     assert ended.returncode == 1 and "shardcheck: failed" in (tmp_path / "summary").read_text()
     assert len(list((tmp_path / "out dir").iterdir())) == 4

@@ -93,6 +93,17 @@ def near_fill(like: Representation, generation: int) -> Values:
     return Representation(like.shape, like.data_type, bytes(bits)).filled()
 
 
+def almost_fill(like: Representation, generation: int) -> Values:
+    """The fill value, but for one byte of every seventh element; the generation picks which."""
+    values = like.filled().reshape(-1)
+    if is_text(like.data_type):
+        values[::2], values[1::2] = 2 * like.fill_value.decode(), ""
+    else:
+        size = like.data_type.itemsize
+        values.view(np.uint8)[(-3 * generation + 2) % size :: 7 * size] ^= 1
+    return values.reshape(like.shape)
+
+
 def extremes(like: Representation, generation: int) -> Values:
     """The ends of the type's range; for floats also zeros, infinities and NaNs with payloads."""
     data_type = like.data_type
@@ -121,5 +132,15 @@ def _from_bits(data: bytes, data_type: DataType) -> Values:
 
 PATTERNS: dict[str, Pattern] = {
     pattern.__name__.replace("_", "-"): pattern
-    for pattern in (position, striped, constant, noise, zeros, fill, near_fill, extremes)
+    for pattern in (
+        position,
+        striped,
+        constant,
+        noise,
+        zeros,
+        fill,
+        near_fill,
+        almost_fill,
+        extremes,
+    )
 }

@@ -44,7 +44,11 @@ class Stage:
             request = self.model.perform(step)
             if not isinstance(step, Read):
                 self.tags |= near_fill_tags(self.model.values, self.metadata.array)
-                if isinstance(step.values, str) and step.values in ("noise", "zeros"):
+                if isinstance(step.values, str) and step.values in (
+                    "noise",
+                    "zeros",
+                    "almost-fill",
+                ):
                     self.tags.add(f"writes:{step.values}")
             elif step.http:
                 least = least_cost(self.files, self.metadata, request.block.selection)

@@ -1,7 +1,7 @@
 """Taking a stored shard apart and putting it together again, at any level of nesting."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from shardcheck.audit.places import shard_at
 from shardcheck.building.recipes import Edit, Files
@@ -99,17 +99,3 @@ def _change(
     for codec in chain.bytes_to_bytes:
         data = codec.encode(data)
     return bytes(data)
-
-
-def with_encoder(original: type, encode: Callable[[Bytes], Bytes]) -> Callable[[Chain], Chain]:
-    """Make every bytes-to-bytes codec of one class write through another function."""
-
-    def swap(chain: Chain) -> Chain:
-        middle = chain.array_to_bytes
-        if isinstance(middle, Sharding):
-            middle = replace(middle, codecs=swap(middle.codecs))
-        other = type("Other", (original,), {"encode": staticmethod(encode)})
-        after = (other(**vars(c)) if isinstance(c, original) else c for c in chain.bytes_to_bytes)
-        return replace(chain, array_to_bytes=middle, bytes_to_bytes=tuple(after))
-
-    return swap

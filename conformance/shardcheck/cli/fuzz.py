@@ -95,7 +95,7 @@ def _reach(campaign: Campaign) -> Iterator[str]:
         *(one_line(f"{one.name} {one.version}") for one in campaign.identities[1:]),
     ]
     examples, relays = counted(tally.examples, "example"), counted(tally.relays, "array")
-    yield f"Tried {examples}, and {relays} updated in turns."
+    yield f"Tried {examples}, and {relays} that all took turns at."
     yield "Reached: " + ", ".join(f"{tally.tags[tag]} {tag}" for tag in _REACH)
     for writer, label in enumerate(labels):
         readers = [

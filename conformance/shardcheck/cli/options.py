@@ -182,14 +182,15 @@ def known_options(command: Command) -> Command:
             given["update_known_failures"] = (
                 known_failures if given["update_known_failures"] else None
             )
-        is_new = (
-            given.get("update_known_failures") and known_failures and not known_failures.exists()
-        )
-        if known_failures or no_known_failures:
-            is_read = known_failures and not (no_known_failures or is_new)
-            known = (
-                read_known_failures(known_failures) if known_failures and is_read else NONE_KNOWN
-            )
+        if known_failures and not known_failures.exists() and not no_known_failures:
+            if not given.get("update_known_failures"):
+                advice = "`run --update-known-failures` writes one"
+                raise ShardcheckError(f"cannot read {known_failures}, which is not there; {advice}")
+            no_known_failures = True
+        if no_known_failures:
+            subjects = [replace(subject, known=NONE_KNOWN) for subject in subjects]
+        elif known_failures:
+            known = read_known_failures(known_failures)
             subjects = [replace(subject, known=known) for subject in subjects]
         command(subjects=subjects, **given)
 

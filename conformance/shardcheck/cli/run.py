@@ -13,6 +13,7 @@ from shardcheck.cli.progress import progress_bar
 from shardcheck.errors import ShardcheckError
 from shardcheck.reports import write_reports
 from shardcheck.reports.terminal import print_report
+from shardcheck.reports.text import one_line
 from shardcheck.running.engine import Options, run
 from shardcheck.running.refreshing import refresh_known_failures
 
@@ -59,25 +60,22 @@ def command(
     with progress_bar() as progress:
         outcome = run(subjects, chosen.apply(cases), cases, settings, progress)
     report = outcome.report
-    try:
+    notes = [f"Kept the files of {name} in {folder}" for name, folder in outcome.kept.items()]
+    try:  # Files come first, so that a closed pipe cannot lose them.
         write_reports(report, outputs, strict)
+        if update_known_failures and report.complete:
+            added, dropped = refresh_known_failures(update_known_failures, outcome)
+            notes.append(f"{update_known_failures}: {added} entries added, {dropped} dropped.")
     finally:
         if Path("-") not in outputs.values():
             print_report(report, strict, verbose)
-    for name, folder in outcome.kept.items():
-        click.echo(f"Kept the files of {name} in {folder}")
-    if outcome.was_interrupted:
-        sys.exit(INTERRUPTED)
-    if outcome.lost_adapter:
-        sys.exit(2)
-    if update_known_failures:
-        if not report.complete:
-            raise ShardcheckError(
-                f"the run stopped early, so {update_known_failures} was left as it is"
-            )
-        added, dropped = refresh_known_failures(update_known_failures, outcome)
-        click.echo(f"Added {added} entries to {update_known_failures}, and dropped {dropped}.")
-    elif report.is_at_fault(strict):
+    for note in notes:
+        click.echo(one_line(note), err=Path("-") in outputs.values())
+    if outcome.was_interrupted or outcome.lost_adapter:
+        sys.exit(INTERRUPTED if outcome.was_interrupted else 2)
+    if update_known_failures and not report.complete:
+        raise ShardcheckError(f"the run stopped early, so {update_known_failures} is unchanged")
+    if report.is_at_fault(strict) and not update_known_failures:
         sys.exit(1)
-    if all(result.outcome == "skipped" for one in report.implementations for result in one.results):
+    if all(r.outcome == "skipped" for one in report.implementations for r in one.results):
         raise ShardcheckError("every chosen case was skipped, so nothing was examined")

@@ -179,6 +179,15 @@ add(
     steps=(Write((slice(10, 12),), "fill"),),
 )
 
+add(
+    "transpose-before-two-shards-write",
+    "2x1 does not divide a transposed 2x3 shard, and the refusal comes before any is stored.",
+    f"{REJECT} core.encoding",
+    array((3, 3), (2, 3), transpose(1, 0), sharding((2, 1))),
+    values=None,
+    steps=(Write(),),
+)
+
 for order, at in zip(ORDERS, ("start", "end", "start", "end"), strict=True):
     document = array((5, 8), (5, 8), sharding((2, 3), at=at))
     add(

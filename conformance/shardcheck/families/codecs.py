@@ -1,8 +1,6 @@
 """Codecs inside the shard and around it, and each compressor's legal variants."""
 
-import gzip as gzip_format
-import io
-
+from shardcheck.building import encoders
 from shardcheck.building.documents import (
     BIG,
     CRC,
@@ -17,11 +15,7 @@ from shardcheck.building.documents import (
     zstd,
 )
 from shardcheck.building.recipes import Read, scattered
-from shardcheck.building.surgery import with_encoder
 from shardcheck.families.family import Family
-from shardref.core.chain import Bytes
-from shardref.core.codecs import compressors
-from shardref.core.codecs.compressors import Gzip, Zstd
 
 family = Family("codecs")
 add = family.add
@@ -116,36 +110,6 @@ for name, (what, inner, data_type) in {
     )
 
 
-def _streamed(data: Bytes) -> Bytes:
-    compressor = compressors.zstd.ZstdCompressor()
-    return compressor.compress(data) + compressor.flush()
-
-
-def _named(data: Bytes) -> Bytes:
-    file = io.BytesIO()
-    with gzip_format.GzipFile("chunk.bin", "wb", fileobj=file, mtime=1) as stream:
-        stream.write(data)
-    return file.getvalue()
-
-
-def _as_long_as_its_input(data: Bytes) -> Bytes:
-    stream = bytes(Gzip(5).encode(data))
-    name = b"x" * (len(data) - len(stream) - 1) + b"\0"
-    return stream[:3] + b"\x08" + stream[4:10] + name + stream[10:]
-
-
-def _two_members(data: Bytes) -> Bytes:
-    return bytes(Gzip(5).encode(data[:3])) + bytes(Gzip(5).encode(data[3:]))
-
-
-def _two_frames(data: Bytes) -> Bytes:
-    return bytes(Zstd(3, False).encode(data[:3])) + bytes(Zstd(3, False).encode(data[3:]))
-
-
-def _skippable_first(data: Bytes) -> Bytes:
-    return bytes.fromhex("502a4d18 02000000 abcd") + bytes(Zstd(3, False).encode(data))
-
-
 ZSTD_INSIDE = array((4, 6), (4, 6), sharding((2, 2), LITTLE, zstd()))
 GZIP_INSIDE = array((4, 6), (4, 6), sharding((2, 2), LITTLE, gzip()))
 add(
@@ -153,7 +117,7 @@ add(
     "A streaming writer's zstd frames do not state their size.",
     ZSTD,
     ZSTD_INSIDE,
-    encoder=with_encoder(Zstd, _streamed),
+    encoder=encoders.ZSTD_STREAMED,
     tags=("zstd-streamed",),
 )
 add(
@@ -161,7 +125,7 @@ add(
     "Neither the frame nor the metadata says how large a chunk of strings is.",
     f"{ZSTD} vlen-utf8.format",
     array((4, 6), (4, 6), sharding((2, 2), VLEN, zstd()), data_type="string"),
-    encoder=with_encoder(Zstd, _streamed),
+    encoder=encoders.ZSTD_STREAMED,
     tags=("zstd-streamed",),
 )
 add(
@@ -169,7 +133,7 @@ add(
     "The gzip header has a file name, so it is longer than 10 bytes.",
     GZIP,
     GZIP_INSIDE,
-    encoder=with_encoder(Gzip, _named),
+    encoder=encoders.GZIP_NAMED,
 )
 add(
     "gzip-as-long-as-raw",
@@ -177,16 +141,16 @@ add(
     GZIP,
     array((2, 32), (2, 32), sharding((1, 32), LITTLE, gzip())),
     values="constant",
-    encoder=with_encoder(Gzip, _as_long_as_its_input),
+    encoder=encoders.GZIP_AS_LONG_AS_ITS_INPUT,
 )
 for name, what, document, encoder in (
-    ("gzip-two-members", "two gzip members", GZIP_INSIDE, with_encoder(Gzip, _two_members)),
-    ("zstd-two-frames", "two zstd frames", ZSTD_INSIDE, with_encoder(Zstd, _two_frames)),
+    ("gzip-two-members", "two gzip members", GZIP_INSIDE, encoders.GZIP_TWO_MEMBERS),
+    ("zstd-two-frames", "two zstd frames", ZSTD_INSIDE, encoders.ZSTD_TWO_FRAMES),
     (
         "zstd-skippable-frame",
         "a skippable frame, then data",
         ZSTD_INSIDE,
-        with_encoder(Zstd, _skippable_first),
+        encoders.ZSTD_SKIPPABLE_FIRST,
     ),
 ):
     add(

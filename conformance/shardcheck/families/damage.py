@@ -43,6 +43,7 @@ BASES = {
     "zstd": ("zstd chunks", _small(sharding((2, 2), LITTLE, zstd()))),
     "blosc": ("blosc chunks", _small(sharding((2, 2), LITTLE, blosc()))),
     "strings": ("chunks of strings", _small(sharding((2, 2), VLEN), data_type="string")),
+    "one-chunk": ("one chunk after its index", _small(sharding((4, 6), at="start"))),
     "bools": ("chunks of bools", _small(sharding((2, 2)), data_type="bool", fill=False)),
     "nested": ("nested shards", _small(sharding((2, 6), sharding((2, 2))))),
     "nested-at-start": (
@@ -90,6 +91,7 @@ WHOLE = {
     "zstd": ["cut-stream", "bad-stream-header", *SIZES],
     "blosc": ["cut-stream", "offset-past-end", "zeroed-entry", *SIZES],
     "nested-at-start": ["huge-nbytes"],
+    "one-chunk": ["nbytes-past-end"],
     "strings": SIZES,
 }
 UPDATE = (Write(s_[0:1, 4:5]),)

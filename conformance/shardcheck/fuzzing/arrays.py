@@ -16,10 +16,23 @@ from shardref.core.versions import version_named
 
 T = TypeVar("T")
 EVERYTHING = Capabilities()
+EXAMPLE_ID = "fuzz/example"
 
 _MOST_ELEMENTS = 200
 """In a shard, for all but the few large examples."""
-_HEAVY_TYPES = ("uint16", "uint16", "uint16", "uint8", "float32", "float64", "complex64", "int64")
+_HEAVY_TYPES = (
+    "uint16",
+    "uint16",
+    "uint16",
+    "uint8",
+    "float32",
+    "float64",
+    "complex128",
+    "int64",
+    "uint64",
+    "string",
+    "string",
+)
 
 
 def chance(draw: st.DrawFn, one_in: int) -> bool:
@@ -44,11 +57,11 @@ def documents(
     if clipped is None:
         clipped = not version_named(capabilities.spec).must_divide and chance(draw, 3)
     data_type = _data_type(draw, capabilities)
-    rank = one_of(draw, (1, 2, 2, 2, 3, 3, 3, 4, 0))
+    rank = one_of(draw, (1, 1, 2, 2, 2, 3, 3, 3, 3, 3, 3, 4, 6, 0))
     shape = _grown(draw, [1] * rank, most=4)
     if chance(draw, 4):  # Symmetry turns a mistake from an error into wrong values.
         shape = [min(max(shape, default=1), 2 if rank > 2 else 3)] * rank
-    size = one_of(draw, [*["small"] * 22, "many chunks", "large chunks"]) if rank else "small"
+    size = one_of(draw, [*["small"] * 16, "many chunks", "large chunks"]) if rank else "small"
     if size == "large chunks" and data_type != "string":
         shape[-1] *= -(-70_000 // (math.prod(shape) * _itemsize(data_type)))
 
@@ -60,12 +73,14 @@ def documents(
         if chance(draw, 3) and data_type[0] != "r"
         else doc.LITTLE
     )
+    if data_type in ("uint8", "int8", "bool") and chance(draw, 3):
+        middle = {"name": "bytes"}
     codecs = [
-        *_transposes(draw, capabilities, rank, 4),
+        *_transposes(draw, capabilities, rank, 3),
         middle,
         *_byte_codecs(draw, capabilities, 2),
     ]
-    for depth in range(one_of(draw, (1, 1, 1, 1, 2, 2, 3))):
+    for depth in range(one_of(draw, (1, 1, 1, 1, 2, 2, 2, 3))):
         shard = _grown(draw, shape, most=3)
         if size != "small" and depth == 0:
             shard = [shape[0] * (300 if size == "many chunks" else 2), *shape[1:]]
@@ -76,7 +91,7 @@ def documents(
             index=_index_codecs(draw, capabilities, rank),
             at=one_of(draw, ("end", "start", None)),
         )
-        codecs = [*before, codec, *_byte_codecs(draw, capabilities, 9)]
+        codecs = [*before, codec, *_byte_codecs(draw, capabilities, 5)]
         if clipped and before and chance(draw, 2):
             shape = shard  # The near miss: it divides, but only before the transpose.
             continue
@@ -85,7 +100,7 @@ def documents(
         shape = [max(length - draw(st.integers(0, 2)), 1) for length in shard] if clipped else shard
 
     lengths, cuts = _outer_grid(draw, capabilities, shape, size == "small")
-    keys = one_of(draw, ["default"] * 4 + ["v2"] * capabilities.has("key:v2"))
+    keys = one_of(draw, ["default"] * 2 + ["v2"] * capabilities.has("key:v2"))
     separator = one_of(draw, ({}, {"separator": "/"}, {"separator": "."}))
     fill = draw(fill_values(data_type))
     document = doc.array(
@@ -154,8 +169,7 @@ def _data_type(draw: st.DrawFn, capabilities: Capabilities) -> str:
         for name in (*_HEAVY_TYPES, *OPTIONAL_TYPES)
         if name in ("uint8", "uint16") or capabilities.has(f"dtype:{name}")
     ]
-    if not capabilities.has("codec:vlen-utf8") and "string" in names:
-        names.remove("string")
+    names = [name for name in names if name != "string" or capabilities.has("codec:vlen-utf8")]
     name = one_of(draw, names)
     return one_of(draw, ("r8", "r24")) if name == "raw" else name
 
@@ -172,7 +186,7 @@ def _grown(draw: st.DrawFn, shape: list[int], most: int) -> list[int]:
 def _outer_grid(
     draw: st.DrawFn, capabilities: Capabilities, shard: list[int], is_small: bool
 ) -> tuple[list[int], list[Json]]:
-    is_rectilinear = capabilities.has("grid:rectilinear") and is_small and chance(draw, 8)
+    is_rectilinear = capabilities.has("grid:rectilinear") and is_small and chance(draw, 5)
     lengths, cuts, room = [], [], 6 if is_small else 1
     for length in shard:
         count = min(one_of(draw, (1, 1, 2, 2, 3)), room)
@@ -180,7 +194,7 @@ def _outer_grid(
         edges = [length * (1 + place % 2 if is_rectilinear else 1) for place in range(count)]
         overhang = draw(st.integers(0, edges[-1] - 1)) if chance(draw, 2) else 0
         lengths.append(sum(edges) - overhang)
-        cuts.append(edges if is_rectilinear else length)
+        cuts.append([[edges[0], 1], *edges[1:]] if is_rectilinear else length)
     return lengths, cuts
 
 

@@ -1,23 +1,24 @@
 """Strategies for whole cases: a store, what is asked of it, and what should come of that."""
 
+import json
 from dataclasses import replace
 
 from hypothesis import reject
 from hypothesis import strategies as st
 
 from shardcheck.building.cases import Definition, build
-from shardcheck.building.damage import DAMAGES, damage
-from shardcheck.building.documents import Json, unshared
+from shardcheck.building.documents import Json
+from shardcheck.building.encoders import GZIP_NAMED, ZSTD_STREAMED
 from shardcheck.building.levels import is_clipped, levels
 from shardcheck.building.recipes import Read, Recipe, Write, scattered
 from shardcheck.building.surgery import InapplicableError
 from shardcheck.cases.model import Case
 from shardcheck.families.faults import IN_THE_CODEC, UNRECOGNISED
-from shardcheck.fuzzing.arrays import EVERYTHING, chance, documents, layouts, one_of
-from shardcheck.fuzzing.requests import reads, steps, writes
+from shardcheck.fuzzing.arrays import EVERYTHING, EXAMPLE_ID, chance, documents, layouts, one_of
+from shardcheck.fuzzing.damage import damaged
+from shardcheck.fuzzing.requests import changes, reads
 from shardcheck.protocol.identity import Capabilities
 
-EXAMPLE_ID = "fuzz/example"
 _STORED = ("position", "position", "position", "noise", "extremes", "striped")
 # Those that are faults in any document.
 _MISWRITTEN = {
@@ -33,14 +34,6 @@ _MISWRITTEN = {
         )
     },
 }
-_ENTRY_DAMAGE = (
-    "offset-past-end",
-    "overflowing-entry",
-    "empty-offset-only",
-    "zero-bytes",
-    "shorter-than-index",
-)
-_LOSSY_DAMAGE = ("cut-short", "no-index", "changed-entry", "offset-past-end", "shorter-than-index")
 
 
 @st.composite
@@ -56,38 +49,35 @@ def stores(draw: st.DrawFn, document: Json) -> Recipe:
             document, depth, every=draw(st.integers(2, 4)), first=draw(st.integers(0, 1))
         )
         recipe = replace(recipe, holes=holes)
+    if chance(draw, 3):
+        is_zstd = '"zstd", "configuration"' in json.dumps(document)
+        recipe = replace(recipe, encoder=ZSTD_STREAMED if is_zstd else GZIP_NAMED)
     return replace(recipe, beyond_edge=chance(draw, 6))
 
 
 @st.composite
 def definitions(draw: st.DrawFn, capabilities: Capabilities = EVERYTHING) -> Definition:
     """Reads, writes, updates, clipped shapes, invalid metadata and damage."""
-    kinds = ["read"] * 4 + ["clipped"] * 2 + ["damaged"] * 3 + ["miswritten"]
-    kind = one_of(
-        draw, kinds + ["write", "write", "update", "update", "update"] * capabilities.has("write")
-    )
+    kinds = ["read"] * 3 + ["clipped"] * 2 + ["damaged"] * 4 + ["miswritten"] * 2
+    kind = one_of(draw, kinds + (["write"] * 2 + ["update"] * 7) * capabilities.has("write"))
     clipped = True if kind == "clipped" else False if kind in ("damaged", "miswritten") else None
     document = draw(documents(capabilities, clipped))
     recipe, shape = draw(stores(document)), tuple(document["shape"])
     clauses = ["sharding.entry"]
     if kind == "damaged":
-        return _damaged(draw, recipe, capabilities)
+        return draw(damaged(recipe, capabilities))
     if kind in ("clipped", "miswritten"):
         is_write = capabilities.has("write") and chance(draw, 2)
         values = None if is_write or chance(draw, 4) else recipe.values
         recipe = replace(recipe, values=values, steps=(Write() if is_write else Read(),))
     elif kind == "read":
         parts = draw(st.lists(reads(shape, capabilities), min_size=1, max_size=3))
-        if capabilities.has("http") and chance(draw, 8):
+        if capabilities.has("http") and chance(draw, 4):
             parts = [replace(part, http=True) for part in parts]
         recipe = replace(recipe, steps=(*parts, *[Read()] * draw(st.booleans())))
     else:
-        taken = (*draw(steps(shape, capabilities, 3)), draw(writes(shape, capabilities)))
-        recipe = replace(
-            recipe,
-            values=None if kind == "write" else recipe.values,
-            steps=(*taken, *[Read()] * draw(st.booleans())),
-        )
+        taken = tuple(draw(changes(shape, capabilities)))
+        recipe = replace(recipe, values=None if kind == "write" else recipe.values, steps=taken)
         clauses.append("core.encoding")
     if kind != "miswritten":
         what = "Clipped shapes" if is_clipped(document) else "Requests"
@@ -111,45 +101,3 @@ def cases(draw: st.DrawFn, capabilities: Capabilities = EVERYTHING) -> Case:
         return build(draw(definitions(capabilities)))
     except InapplicableError:
         reject()
-
-
-def _damaged(draw: st.DrawFn, recipe: Recipe, capabilities: Capabilities) -> Definition:
-    # The array is one whole shard, because a refusal is owed only for what is read whole.
-    document = unshared(recipe.document)
-    grid = document["chunk_grid"]["configuration"]
-    shape = tuple(
-        cut[0] if isinstance(cut, list) else cut
-        for cut in grid.get("chunk_shapes", grid.get("chunk_shape"))
-    )
-    document["shape"] = list(shape)
-    recipe = Recipe(document, layout=replace(recipe.layout, share_bytes=False, inner=None))
-    depth = draw(st.integers(0, len(list(levels(document))) - 1))
-    way = one_of(draw, ["whole"] * 4 + ["part"] + ["update"] * capabilities.has("write"))
-    names = {"whole": tuple(DAMAGES), "part": _ENTRY_DAMAGE, "update": _LOSSY_DAMAGE}[way]
-    ruling, expectation = "ruling.damage", "refusal"
-    if way == "part":
-        recipe = replace(recipe, steps=(draw(reads(shape, capabilities)),))
-        ruling, expectation = "ruling.beside-damage", "either"
-    top = next(levels(document))
-    counts = [
-        min(lengths) // n
-        for lengths, n in zip(top.lengths, top.configuration["chunk_shape"], strict=True)
-    ]
-    if way == "update" and max(counts, default=1) > 2 and not recipe.layout.store_fill:
-        # The first chunk is neither the damaged one nor the only other.
-        recipe = replace(recipe, steps=(Write(tuple(slice(0, 1) for _ in shape)),))
-        ruling, depth = "ruling.damaged-update", 0
-    # Most kinds of damage need something of the array, so take the first that fits.
-    first = draw(st.integers(0, len(names) - 1))
-    for name in (*names[first:], *names[:first]):
-        purpose = f"In an array that a random search came upon, {DAMAGES[name].what}."
-        spoilt = replace(recipe, fault=damage(name, depth))
-        definition = Definition(
-            EXAMPLE_ID, purpose, (ruling, DAMAGES[name].clause), spoilt, expectation
-        )
-        try:
-            build(definition)
-        except InapplicableError:
-            continue
-        return definition
-    reject()

@@ -6,8 +6,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 from shardcheck.building.cases import Definition, assemble
 from shardcheck.building.recipes import Read, Step
 from shardcheck.building.stages import Stage
-from shardcheck.fuzzing.arrays import documents
-from shardcheck.fuzzing.examples import EXAMPLE_ID, stores
+from shardcheck.fuzzing.arrays import EXAMPLE_ID, documents
+from shardcheck.fuzzing.examples import stores
 from shardcheck.fuzzing.requests import steps
 from shardcheck.fuzzing.trials import REFERENCE, Table
 from shardcheck.protocol.identity import Capabilities

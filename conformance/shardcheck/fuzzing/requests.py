@@ -16,6 +16,8 @@ _WRITTEN = (
     "fill",
     "zeros",
     "near-fill",
+    "almost-fill",
+    "almost-fill",
     "noise",
     "extremes",
     "constant",
@@ -75,9 +77,19 @@ def reads(draw: st.DrawFn, shape: tuple[int, ...], capabilities: Capabilities) -
 @st.composite
 def writes(draw: st.DrawFn, shape: tuple[int, ...], capabilities: Capabilities) -> Write:
     """A write, of values that tempt a writer to drop them as well as ordinary ones."""
-    return Write(
-        draw(selections(shape, capabilities.features, distinct=True)), one_of(draw, _WRITTEN)
-    )
+    selection = draw(selections(shape, capabilities.features, distinct=True))
+    return Write(selection, one_of(draw, _WRITTEN))
+
+
+@st.composite
+def changes(draw: st.DrawFn, shape: tuple[int, ...], capabilities: Capabilities) -> list[Step]:
+    """Writes, some of everything, with the same read after each so that a stale cache shows."""
+    check = draw(st.lists(reads(shape, capabilities), max_size=1))
+    taken: list[Step] = [*check]
+    for _ in range(one_of(draw, (1, 2, 3, 4, 5))):
+        write = draw(writes(shape, capabilities))
+        taken += [Write(values=write.values) if chance(draw, 3) else write, *check]
+    return taken
 
 
 def steps(

@@ -95,7 +95,10 @@ def _chosen(store: Store, metadata: Metadata, key: str | None) -> Position | Non
     if key is not None:
         if (position := shard_at(metadata, key)) is None:
             example = metadata.key_encoding.encode((0,) * len(metadata.array.shape))
-            raise ShardcheckError(f"the array has no shard {key}; its keys look like {example}")
+            grid = "x".join(map(str, shard_counts(metadata)))
+            raise ShardcheckError(
+                f"there is no shard {key}; keys look like {example}, on a grid of {grid}"
+            )
         return position
     with suppress(StoreError):
         return next(

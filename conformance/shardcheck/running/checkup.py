@@ -14,7 +14,7 @@ _BASICS = (
     ("reads a whole array", ("index/baseline", "index/at-end"), _ORDER),
     (
         "reads part of one",
-        ("geometry/rank-2-in-part", "selection/ranges-plain"),
+        ("baseline/selection-ranges-holes", "selection/ranges-plain"),
         f"`stop` is exclusive. {_ORDER}",
     ),
     (

@@ -7,6 +7,8 @@ from shardcheck.files import read_text, write_text
 from shardcheck.running.engine import Outcome
 from shardcheck.running.known import KNOWN_FORMAT, numbered_lines
 
+_NEW_REASON = "not looked into yet"
+
 
 def refresh_known_failures(path: Path, outcome: Outcome) -> tuple[int, int]:
     """Drop stale entries and add each new failure. Returns how many were added and dropped."""
@@ -29,8 +31,7 @@ def refresh_known_failures(path: Path, outcome: Outcome) -> tuple[int, int]:
         scope = f" adapter={name}" if len(report.implementations) > 1 else ""
         for result in one.results:
             if result.status in ("must", "should"):
-                why = " ".join(result.purpose.split())
-                added.append(f"{result.case} kind={result.reason}{scope}  # {why}")
+                added.append(f"{result.case} kind={result.reason}{scope}  # {_NEW_REASON}")
     ending = "\r\n" if "\r\n" in old else "\n"
     write_text(path, ending.join([*lines, *added]) + ending)
     return len(added), len(dropped)
