@@ -195,3 +195,15 @@ def test_each_known_failure_repeats_against_the_peer_alone(report_of, corpus, tm
         ended = run_script(corpus[result.case], name, tmp_path)
         assert ended.returncode != 0, result.case
         assert not re.search("NameError|SyntaxError|ModuleNotFound", ended.stderr), ended.stderr
+
+
+@pytest.mark.slow
+@NEW_PYTHON
+def test_each_published_finding_repeats_against_the_peer_alone(corpus, tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "findings.md").read_text("utf-8")
+    rows = re.findall(r"^\| ([a-z5-]+) \| .* \| `(\S+/\S+)` \|", page, re.MULTILINE)
+    assert len(rows) > 20
+    for name, case in rows:
+        if name in SCRIPTED:
+            ended = run_script(corpus[case], name, tmp_path)
+            assert ended.returncode != 0 and "NameError" not in ended.stderr, (name, case)

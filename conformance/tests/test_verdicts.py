@@ -38,7 +38,7 @@ def test_each_wrong_codec_is_caught(corpus, name):
 
 def test_the_catalogue_is_broad():
     assert len(READERS) >= 50 and len(WRITERS) >= 15
-    assert len({codec.kind for codec in CATALOGUE.values()}) >= 23  # The kinds in docs/proof.md.
+    assert len({codec.kind for codec in CATALOGUE.values()}) >= 23
     assert all(codec.__doc__ and codec.kind for codec in CATALOGUE.values())
 
 
