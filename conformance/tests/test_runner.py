@@ -239,3 +239,7 @@ def test_help_loads_no_peer_and_no_hypothesis():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"zarr", "tensorstore", "hypothesis"} & set(loaded.stdout.splitlines()[-1].split())
+
+
+def test_an_early_stop_is_never_a_success(run, broken):
+    run("--tag", "shared-bytes", *broken("always-exit"), status=2)

@@ -93,7 +93,7 @@ def test_invalid_fill_values(data_type, text, clause):
 @pytest.mark.parametrize(
     ("members", "clause", "shown"),
     [
-        ({"zarr_format": 2}, "core.zarr-format", "not 2"),
+        ({"zarr_format": 2}, "core.zarr-format", "must be 3, not 2"),
         ({"node_type": "group"}, "core.node-type", "'group'"),
         ({"shape": 4}, "core.shape", "not 4"),
         ({"shape": [4, -1]}, "core.shape", "not -1"),
@@ -103,6 +103,7 @@ def test_invalid_fill_values(data_type, text, clause):
         ({"data_type": {"name": "uint8"}}, "core.data-type", "plain string"),
         ({"data_type": "r12"}, "type.raw", "'r12'"),
         ({"data_type": "string", "fill_value": ""}, "type.string", "cannot encode strings"),
+        ({"data_type": "UInt16"}, "core.extension-object", "'UInt16'"),
         ({"chunk_grid": 3}, "core.extension-object", "not 3"),
         ({"chunk_grid": {"name": 3}}, "core.extension-object", "not 3"),
         ({"chunk_grid": {"name": "regular", "configuration": []}}, "core.extension-object", "[]"),
@@ -150,6 +151,7 @@ def test_invalid_metadata_names_the_key_the_value_and_the_rule(members, clause, 
     [
         {"extra": {"name": "x"}},
         {"data_type": "bfloat16"},
+        {"data_type": "urn:example:Date"},
         {"chunk_grid": {"name": "hexagonal", "must_understand": False}},
         {"chunk_key_encoding": "fanout"},
         {"storage_transformers": ["cache"]},

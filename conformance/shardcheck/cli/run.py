@@ -77,5 +77,7 @@ def command(
         raise ShardcheckError(f"the run stopped early, so {update_known_failures} is unchanged")
     if report.is_at_fault(strict) and not update_known_failures:
         sys.exit(1)
+    if not report.complete:
+        raise ShardcheckError("the run stopped early, so not every case was examined")
     if all(r.outcome == "skipped" for one in report.implementations for r in one.results):
         raise ShardcheckError("every chosen case was skipped, so nothing was examined")

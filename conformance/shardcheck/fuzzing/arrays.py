@@ -66,15 +66,7 @@ def documents(
         shape[-1] *= -(-70_000 // (math.prod(shape) * _itemsize(data_type)))
 
     # From the inside out: each level's shard is some number of its chunks.
-    middle = (
-        doc.VLEN
-        if data_type == "string"
-        else doc.BIG
-        if chance(draw, 3) and data_type[0] != "r"
-        else doc.LITTLE
-    )
-    if data_type in ("uint8", "int8", "bool") and chance(draw, 3):
-        middle = {"name": "bytes"}
+    middle = _array_to_bytes(draw, data_type)
     codecs = [
         *_transposes(draw, capabilities, rank, 3),
         middle,
@@ -172,6 +164,15 @@ def _data_type(draw: st.DrawFn, capabilities: Capabilities) -> str:
     names = [name for name in names if name != "string" or capabilities.has("codec:vlen-utf8")]
     name = one_of(draw, names)
     return one_of(draw, ("r8", "r24")) if name == "raw" else name
+
+
+def _array_to_bytes(draw: st.DrawFn, data_type: str) -> Json:
+    if data_type == "string":
+        return doc.VLEN
+    is_big = chance(draw, 3) and data_type[0] != "r"
+    if data_type in ("uint8", "int8", "bool") and chance(draw, 3):
+        return {"name": "bytes"}
+    return doc.BIG if is_big else doc.LITTLE
 
 
 def _grown(draw: st.DrawFn, shape: list[int], most: int) -> list[int]:

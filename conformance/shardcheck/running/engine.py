@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from shardcheck.adapters.base import StartupError
@@ -125,14 +125,13 @@ class _Run:
         except KeyboardInterrupt:
             self.stopped, self.outcome.was_interrupted = "interrupted", True
         except StartupError as error:
-            self.stopped, self.outcome.lost_adapter = (
-                f"it could not be started again: {error}",
-                True,
-            )
+            self.stopped = f"it could not be started again: {error}"
+            self.outcome.lost_adapter = True
         finally:
             for future in futures:
                 future.cancel()
-            self.trials = {name: Trial(**vars(trial)) for name, trial in self.trials.items()}
+            # Copies, so that no case is blamed for the deaths that follow here.
+            self.trials = {name: replace(trial) for name, trial in self.trials.items()}
             self.pool.kill()
 
     def summary(self, chosen: Sequence[Case]) -> Implementation:

@@ -1,6 +1,7 @@
 """JSON, and the few shapes that members of `zarr.json` take."""
 
 import json
+import re
 from collections.abc import Collection
 from decimal import Decimal, InvalidOperation
 from typing import Any, NoReturn
@@ -11,6 +12,7 @@ Json = Any
 Shape = tuple[int, ...]
 
 LONGEST = 2**63 - 1
+_EXTENSION_NAME = re.compile(r"[a-z][a-z0-9_.-]+|[A-Za-z][A-Za-z0-9+.-]*:\S+")
 
 
 class Number(Decimal):
@@ -79,12 +81,12 @@ def may_ignore(value: Json) -> bool:
 def parse_extension(value: Json, name: str) -> tuple[str, dict[str, Json]]:
     """The name and configuration of an extension, in either form [core.short-hand]."""
     if isinstance(value, str):
-        return value, {}
+        value = {"name": value}
     clause = "core.extension-object"
     check_members(value, name, clause, ["name"], ["configuration", "must_understand"])
     configuration = value.get("configuration", {})
-    if not isinstance(value["name"], str):
-        refuse(f"the name of {name}", "a string", value["name"], clause)
+    if not isinstance(value["name"], str) or not _EXTENSION_NAME.fullmatch(value["name"]):
+        refuse(f"the name of {name}", "a lower-case word or a URI", value["name"], clause)
     if not isinstance(configuration, dict):
         refuse(f"the configuration of {name}", "an object", configuration, clause)
     if not isinstance(value.get("must_understand", True), bool):
@@ -99,7 +101,7 @@ def parse_integer(value: Json, name: str, clause: str, least: int, most: int = L
         raise LimitError(f"{name} is {brief(value)}, which does not fit in 63 bits")
     if not (is_number and least <= value <= most and value == int(value)):
         bounds = f"of at least {least}" if most == LONGEST else f"from {least} to {most}"
-        refuse(name, f"an integer {bounds}", value, clause)
+        refuse(name, str(least) if least == most else f"an integer {bounds}", value, clause)
     return int(value)
 
 
