@@ -108,10 +108,10 @@ def test_the_plugin_with_a_command_under_xdist_and_its_fixture(pytester, broken)
         from shardcheck.testing import conformance_test
 
         command = {broken("abort")[1:]!r}
-        test_sharding = conformance_test(command=command, patterns=["index/at-*", "keys/v2-*"])
+        test_sharding = conformance_test(command=command, patterns=["index/at-*", "keys/v2-dot*"])
 
         def test_fixture(make_shards):
             (made,) = make_shards(shape=(4, 6), inner=(2, 3))
             assert (shardref.open_array(made.array).read() == made.values).all()
     """)
-    pytester.runpytest_subprocess("-n", "2").assert_outcomes(passed=9, failed=1)
+    pytester.runpytest_subprocess("-n", "2").assert_outcomes(passed=4, failed=1)

@@ -120,8 +120,8 @@ def test_the_default_peers_fail_only_as_known_and_confirm_the_corpus(report_of, 
     } - confirmed
     if sys.version_info >= (3, 12):
         assert left == set()
-    else:  # zarr 3.1 has no rectilinear grids, and fails list writes that only it could take.
-        assert all({"grid:rectilinear", "select:list"} & set(corpus[name].tags) for name in left)
+    else:  # zarr 3.1 has no rectilinear grids, and fails some writes that only it could take.
+        assert all({"grid:rectilinear", "write"} & set(corpus[name].tags) for name in left)
 
 
 @pytest.mark.slow

@@ -143,7 +143,12 @@ def test_an_interrupt_keeps_the_results_and_leaves_nothing(broken, tmp_path, sig
         *broken("hang", pid),
     ]
     with subprocess.Popen(
-        command, cwd=tmp_path, env={**os.environ, "TMPDIR": str(scratch)}, stdout=subprocess.DEVNULL
+        command,
+        cwd=tmp_path,
+        env={**os.environ, "TMPDIR": str(scratch)},
+        stdout=subprocess.DEVNULL,
+        # A job in the background inherits a SIGINT that is ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         while process.poll() is None and not (pid.exists() and pid.read_text()):
             time.sleep(0.05)
