@@ -12,7 +12,7 @@ import numpy as np
 
 from shardcheck.building.documents import LITTLE, Json, array, sharding
 
-ROUNDS = 5
+ROUNDS = 3
 # The kernel's high-water mark. A child's ru_maxrss would start from its parent's size.
 _PEAK = """
 import re

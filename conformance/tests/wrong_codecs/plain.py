@@ -245,6 +245,7 @@ class Plain(Library):
         return dtype.newbyteorder(">" if configuration.get("endian") == "big" else "<")
 
     def from_bytes(self, data, middle, shape, dtype):
+        need(dtype.kind != "b" or set(data) <= {0, 1}, "a bool is neither 0 nor 1")
         if middle[0] == "bytes":
             return (
                 np.frombuffer(data, self.stored_type(dtype, middle[1])).astype(dtype).reshape(shape)
