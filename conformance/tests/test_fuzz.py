@@ -141,7 +141,7 @@ def test_it_finds_the_data_loss_behind_a_transpose_in_zarr_python(cli):
     found = [
         part
         for part in output.split("\n\n")
-        if "Data is lost" in part and "transpose-decides-division" in part
+        if "accepted" in part and "elements wrong" in part and "transpose-decides-division" in part
     ]
     assert found and int(found[0].partition("array of ")[2].split()[0]) <= 8, output
     folder = Path(found[0].partition("Saved: ")[2].split()[0])

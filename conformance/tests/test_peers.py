@@ -47,7 +47,7 @@ ZARRS = {
     "damage/overflowing-entry-at-end": "crash",
     "damage/read-inside-overflowing-entry": "wrong-data",
     "damage/read-inside-huge-nbytes": "crash",
-    "scale/incompressible-write-gzip-1": "refused",
+    "scale/incompressible-write-gzip-0": "crash",
 }
 FAULTS = {
     "zarr-python": ZARR_PYTHON | (ONLY_IN_3_1 if sys.version_info < (3, 12) else {}),

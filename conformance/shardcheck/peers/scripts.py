@@ -105,7 +105,7 @@ def standalone_script(case: Case, peer: str, spec: str, finding: str = "") -> st
     lines += [
         "try:",
         *(f"    {line}" for line in body),
-        "except Exception as error:",
+        "except MemoryError:\n    raise\nexcept Exception as error:",
         '    print("Refused, which is fine:", error)',
     ]
     return "\n".join(

@@ -236,3 +236,26 @@ class EndianRequired(Plain):
     def stored_type(self, dtype, configuration):
         need("endian" in configuration, "no endian")
         return super().stored_type(dtype, configuration)
+
+
+class SwallowsErrors(Plain):
+    """Its binding drops the library's status, so a failure gives zeros or writes nothing."""
+
+    kind = "invalid configuration accepted"
+
+    def open(self, location):
+        with contextlib.suppress(Exception):
+            return super().open(location)
+        return None
+
+    def load(self, array, data, shape):
+        return array and super().load(array, data, shape)
+
+    def read(self, array, selection):
+        with contextlib.suppress(Exception):
+            return super().read(array, selection) if array else 0
+        return 0
+
+    def write(self, array, selection, values):
+        with contextlib.suppress(Exception):
+            super().write(array, selection, values)

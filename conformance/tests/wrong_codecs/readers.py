@@ -1042,3 +1042,13 @@ class CachesIndexByShape(Plain):
     def load_index(self, blob, configuration, counts):
         loaded = super().load_index(blob, configuration, counts)
         return loaded if self.is_writing else self.cache.setdefault((self.depth, blob.size), loaded)
+
+
+class EmptyReadGivesOne(Plain):
+    """Takes a selection of no elements for that of a scalar."""
+
+    kind = "selection"
+
+    def read(self, array, selection):
+        values = super().read(array, selection)
+        return values if values.size else self.filled(1)
