@@ -52,6 +52,10 @@ SCRIPTED = {
     ),
 }
 
+_REFUSED = """except MemoryError:
+    raise
+except Exception as error:
+    print("Refused, which is fine:", error)"""
 _SETUP = """
 path = Path(tempfile.mkdtemp()) / "array"
 files["../zarr.json"] = b'{"zarr_format": 3, "node_type": "group"}'
@@ -99,22 +103,16 @@ def standalone_script(case: Case, peer: str, spec: str, finding: str = "") -> st
         )
         lines.append(f"    {key!r}: {text},")
     lines += ["}", _SETUP]
-    body = [f"array = {dialect.opens}", *_requests(case, dialect, is_refusal)]
     if case.versions[spec].expectation == "values":
-        return "\n".join([*lines, *body, ""])
-    lines += [
-        "try:",
-        *(f"    {line}" for line in body),
-        "except MemoryError:\n    raise\nexcept Exception as error:",
-        '    print("Refused, which is fine:", error)',
-    ]
-    return "\n".join(
-        [
-            *lines,
-            *['else:\n    raise SystemExit("This should have been refused.")'] * is_refusal,
-            "",
-        ]
-    )
+        return "\n".join([*lines, f"array = {dialect.opens}", *_requests(case, dialect, False), ""])
+    # One read that is refused says nothing of the next.
+    is_one_piece = is_refusal or "write" in case.tags
+    for piece in [case] if is_one_piece else [replace(case, requests=(r,)) for r in case.requests]:
+        body = [f"array = {dialect.opens}", *_requests(piece, dialect, is_refusal)]
+        lines += ["try:", *(f"    {line}" for line in body), _REFUSED]
+    if is_refusal:
+        lines.append('else:\n    raise SystemExit("This should have been refused.")')
+    return "\n".join([*lines, ""])
 
 
 def _requests(case: Case, dialect: _Dialect, is_refusal: bool) -> Iterator[str]:
