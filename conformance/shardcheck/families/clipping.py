@@ -138,31 +138,19 @@ for name, (purpose, document) in SITUATIONS.items():
     add(name, purpose, REJECT, document)
 
 # A 1.0 library can trip over a clipped shard by luck. These leave it no shard to trip over.
-for name in (
+NO_SHARD = (
     *("twelve-by-five", "baseline", "first-axis", "last-axis", "middle-axis", "every-axis"),
     *("chunk-larger-than-shard", "nested", "nested-inner-only", "transpose-before"),
     *("transpose-between", "rectilinear", "array-edge-clips-nothing"),
-):
+)
+ALSO_WRITTEN = (
+    *("transpose-inner", "rotation-before", "transposed-index"),
+    *("compressed", "strings", "three-levels"),
+)
+for name in (*NO_SHARD, *ALSO_WRITTEN):
     purpose, document = SITUATIONS[name]
-    add(f"{name}-no-shard", f"{purpose} Nothing is stored.", REJECT, document, values=None)
-    add(
-        f"{name}-write",
-        f"{purpose} It is written.",
-        f"{REJECT} core.encoding",
-        document,
-        values=None,
-        steps=(Write(),),
-    )
-
-for name in (
-    "transpose-inner",
-    "rotation-before",
-    "transposed-index",
-    "compressed",
-    "strings",
-    "three-levels",
-):
-    purpose, document = SITUATIONS[name]
+    if name in NO_SHARD:
+        add(f"{name}-no-shard", f"{purpose} Nothing is stored.", REJECT, document, values=None)
     add(
         f"{name}-write",
         f"{purpose} It is written.",
