@@ -25,11 +25,11 @@ from cosmic_ray.mutating import mutate_code
 
 import shardref
 from shardcheck.audit.arrays import array_faults
-from shardcheck.cases.corpus import load_cases
-from shardcheck.cases.model import Case
+from shardcheck.cases.case import Case
+from shardcheck.cases.load import load_cases
 from shardcheck.cases.stores import CaseStore
-from shardcheck.peers.reference_adapter import arguments
 from shardcheck.protocol.data import to_bytes
+from shardcheck.protocol.selections import arguments
 
 ROOT = Path(shardref.__file__).parent
 # Stores and threads are not the format, and the corpus reaches them through one path only.

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from environment import interpreter
 from shardcheck.adapters.base import Timeouts
-from shardcheck.adapters.subjects import of_peer
-from shardcheck.cases.corpus import load_cases
-from shardcheck.running.engine import Options, run
+from shardcheck.adapters.implementations import of_peer
+from shardcheck.cases.load import load_cases
+from shardcheck.runner.engine import Options, run
 
 # The package, the release that fails, the one that fixes it, its issue, the bug, and a case.
 BUGS = (
@@ -53,11 +53,11 @@ def outcome(folder: Path, package: str, version: str, case_id: str) -> str:
         subprocess.run([*pip, "install", "--quiet", "--no-compile", *wanted], check=True)
         (home / "installed").touch()
     cases = load_cases()
-    subject = of_peer(
+    implementation = of_peer(
         "zarr-python" if package == "zarr" else package, Timeouts(), str(interpreter(home))
     )
     (one,) = run(
-        [subject], [c for c in cases if c.id == case_id], cases, Options()
+        [implementation], [c for c in cases if c.id == case_id], cases, Options()
     ).report.implementations
     assert one.version == version
     return one.results[0].reason or one.results[0].outcome

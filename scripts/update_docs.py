@@ -15,11 +15,11 @@ import click
 
 import shardcheck
 from shardcheck.cli import main as cli
-from shardcheck.inspection.anatomy import anatomy
-from shardcheck.inspection.drawing import as_svg
-from shardcheck.inspection.listing import as_text
 from shardcheck.reports.markdown import matrix, table
-from shardcheck.running.results import Report, Result, read_report
+from shardcheck.results.report import Report, Result, read_report
+from shardcheck.tools.inspect.describe import describe
+from shardcheck.tools.inspect.picture import as_svg
+from shardcheck.tools.inspect.text import as_text
 from shardref import Limits
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
@@ -55,7 +55,7 @@ def tour() -> str:
             empty="2:4,2:4",
             spec="1.1-draft",
         )
-        found = {**anatomy(made.array, None, Limits(), {}, show_all=True), "location": "tour"}
+        found = {**describe(made.array, None, Limits(), {}, show_all=True), "location": "tour"}
     (DOCS / "tour.svg").write_text(as_svg(found))
     return f"```\n{as_text(found).partition(chr(10) * 2)[2]}\n```"
 

@@ -7,23 +7,24 @@ Every other module is internal.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from shardcheck.building.ordering import make
-    from shardcheck.cases.corpus import load_cases
-    from shardcheck.cases.model import Case
-    from shardcheck.errors import ShardcheckError
-    from shardcheck.inspection.validation import validate
+from shardcheck.version import __version__ as __version__
 
-__version__ = "0.1.0"
+if TYPE_CHECKING:
+    from shardcheck.cases.case import Case
+    from shardcheck.cases.load import load_cases
+    from shardcheck.errors import ShardcheckError
+    from shardcheck.tools.make.api import make
+    from shardcheck.tools.validate.api import validate
+
 __all__ = ["Case", "ShardcheckError", "load_cases", "make", "validate"]
 
 # Loaded on first use: `--help` stays quick, and an adapter can run where only NumPy is installed.
 _HOMES = {
-    "Case": "cases.model",
+    "Case": "cases.case",
     "ShardcheckError": "errors",
-    "load_cases": "cases.corpus",
-    "make": "building.ordering",
-    "validate": "inspection.validation",
+    "load_cases": "cases.load",
+    "make": "tools.make.api",
+    "validate": "tools.validate.api",
 }
 
 

@@ -12,7 +12,7 @@ import pytest
 @pytest.fixture
 def make_shards(tmp_path: Path) -> Callable[..., Any]:
     """`shardcheck.make`, writing into this test's temporary folder."""
-    from shardcheck.building.ordering import make
+    from shardcheck.tools.make.api import make
 
     return partial(make, tmp_path / "shards")
 

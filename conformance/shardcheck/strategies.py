@@ -14,15 +14,15 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
-from shardcheck.building.documents import Json
-from shardcheck.building.stages import Stage
 from shardcheck.cases.stores import write_files
-from shardcheck.fuzzing.arrays import EVERYTHING, documents, fill_values, layouts
-from shardcheck.fuzzing.examples import cases, stores
-from shardcheck.fuzzing.requests import selections
 from shardcheck.protocol.data import Values
 from shardcheck.protocol.identity import Capabilities
 from shardcheck.protocol.selections import Points
+from shardcheck.recipes.metadata import Json
+from shardcheck.recipes.store import BuiltStore
+from shardcheck.tools.fuzz.strategies.arrays import EVERYTHING, documents, fill_values, layouts
+from shardcheck.tools.fuzz.strategies.examples import cases, stores
+from shardcheck.tools.fuzz.strategies.requests import selections
 
 __all__ = [
     "Capabilities",
@@ -54,6 +54,6 @@ class StoredArray:
 def stored_arrays(draw: st.DrawFn, capabilities: Capabilities = EVERYTHING) -> StoredArray:
     """A valid array in any layout, with nothing that `capabilities` lacks."""
     recipe = draw(stores(draw(documents(capabilities))))
-    stage = Stage.of(recipe)
-    files = {key: value for key, value in stage.files.items() if isinstance(value, bytes)}
-    return StoredArray(recipe.document, files, stage.model.values)
+    built = BuiltStore.of(recipe)
+    files = {key: value for key, value in built.files.items() if isinstance(value, bytes)}
+    return StoredArray(recipe.document, files, built.model.values)

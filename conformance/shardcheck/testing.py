@@ -15,23 +15,23 @@ from typing import Any
 import pytest
 
 from shardcheck.adapters.base import StartupError, Timeouts
+from shardcheck.adapters.implementations import Implementation, of_command, of_library
 from shardcheck.adapters.in_process import Functions
-from shardcheck.adapters.subjects import Subject, of_command, of_library
-from shardcheck.cases.corpus import load_cases
+from shardcheck.cases.case import Case
 from shardcheck.cases.filters import Filter
-from shardcheck.cases.model import Case
+from shardcheck.cases.load import load_cases
 from shardcheck.errors import ShardcheckError
 from shardcheck.protocol.data import Values
 from shardcheck.protocol.identity import Capabilities, Identity
 from shardcheck.protocol.selections import Points, Selection
 from shardcheck.reports.terminal import failure_lines
-from shardcheck.reports.text import one_line, printable
-from shardcheck.running.benches import Workspace
-from shardcheck.running.judging import Trial
-from shardcheck.running.known import read_known_failures
-from shardcheck.running.pools import Pool
-from shardcheck.running.results import Result
-from shardcheck.running.scoring import Scorer
+from shardcheck.results.known_failures import read_known_failures
+from shardcheck.results.report import Result
+from shardcheck.runner.judge import Trial
+from shardcheck.runner.pool import Pool
+from shardcheck.runner.score import Scorer
+from shardcheck.runner.workspace import Workspace
+from shardcheck.text import one_line, printable
 from shardref.core.versions import RELEASED, version_named
 
 __all__ = ["Points", "conformance_test"]
@@ -63,14 +63,16 @@ def conformance_test(
     if read:
         declared = (*features, *["write"] * bool(write))
         capabilities = Capabilities(version_named(spec or RELEASED).name, declared, tuple(lacks))
-        subject = of_library(Functions(Identity("functions", version, capabilities), read, write))
+        implementation = of_library(
+            Functions(Identity("functions", version, capabilities), read, write)
+        )
     else:
-        subject = of_command(command or (), Timeouts(timeout))
+        implementation = of_command(command or (), Timeouts(timeout))
     if known_failures:
-        subject = replace(subject, known=read_known_failures(Path(known_failures)))
+        implementation = replace(implementation, known=read_known_failures(Path(known_failures)))
     cases = load_cases(corpus)
     chosen = Filter(patterns, as_of=None if as_of is None else int(as_of)).apply(cases)
-    session = _Session(subject, spec, {case.id: case for case in cases}, chosen)
+    session = _Session(implementation, spec, {case.id: case for case in cases}, chosen)
 
     @pytest.mark.parametrize("case", chosen, ids=[case.id for case in chosen])
     def test(case: Case, _shardcheck_cleanup: ExitStack) -> None:
@@ -94,7 +96,7 @@ def conformance_test(
 class _Session:
     """Runs each case at most once, when some test first needs it."""
 
-    subject: Subject
+    implementation: Implementation
     spec: str | None
     corpus: dict[str, Case]
     chosen: list[Case]
@@ -118,17 +120,19 @@ class _Session:
                     if entry.matches(one.id, one.tags)
                 )
                 if not any(entry.excuses(one.case, one.tags, one.reason) for one in results):
-                    return f"{self.subject.known.source}, line {entry.line}: {entry.text}"
+                    return f"{self.implementation.known.source}, line {entry.line}: {entry.text}"
         return None
 
     def _start(self, cleanup: ExitStack) -> tuple[Pool, Scorer]:
         if self._started is None:
-            pool = cleanup.enter_context(Pool(self.subject, cleanup.enter_context(Workspace())))
+            pool = cleanup.enter_context(
+                Pool(self.implementation, cleanup.enter_context(Workspace()))
+            )
             cleanup.callback(pool.close)
             try:
                 pool.warm_up()
                 spec = self.spec or pool.identity.capabilities.spec
-                self._started = pool, Scorer(self.subject, pool.identity, spec, self.corpus)
+                self._started = pool, Scorer(self.implementation, pool.identity, spec, self.corpus)
             except StartupError as error:  # Remembered, or every test would wait for it anew.
                 self._started = error
         if isinstance(self._started, StartupError):

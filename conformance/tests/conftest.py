@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from shardcheck.cases.corpus import load_cases
+from shardcheck.cases.load import load_cases
 from shardcheck.cli import main
 
 

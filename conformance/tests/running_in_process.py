@@ -1,7 +1,7 @@
 """Running cases against a library in the test's own process."""
 
-from shardcheck.adapters.subjects import of_library
-from shardcheck.running.engine import Options, run
+from shardcheck.adapters.implementations import of_library
+from shardcheck.runner.engine import Options, run
 
 
 def results_of(library, cases, corpus):

@@ -11,11 +11,11 @@ import zarr
 
 import shardref
 from benchmarks.measuring import Row, medians, random_values, ratio, with_peak, workload
-from shardcheck.adapters.subjects import of_library
-from shardcheck.building.documents import zstd
-from shardcheck.cases.corpus import load_cases
+from shardcheck.adapters.implementations import of_library
+from shardcheck.cases.load import load_cases
 from shardcheck.peers.reference_adapter import Reference
-from shardcheck.running.engine import Options, run
+from shardcheck.recipes.metadata import zstd
+from shardcheck.runner.engine import Options, run
 
 WORKLOADS = {
     "512x512x256, shards 256³, chunks 32³, zstd 1": workload((512, 512, 256), 256, 32, zstd(1)),

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shardcheck.building.documents import LITTLE, Json, array, sharding
+from shardcheck.recipes.metadata import LITTLE, Json, array, sharding
 
 ROUNDS = 3
 # The kernel's high-water mark. A child's ru_maxrss would start from its parent's size.

@@ -6,9 +6,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks.measuring import Row, medians, python, ratio
-from shardcheck.cases.corpus import load_cases
+from shardcheck.cases.load import load_cases
 from shardcheck.peers.zarr_adapter import ZarrPython
-from shardcheck.running.benches import Workspace
+from shardcheck.runner.workspace import Workspace
 
 _IN_ONE_PROCESS = """
 import json, sys
@@ -31,9 +31,9 @@ def whole_run(scratch: Path) -> Iterator[Row]:
             stack.close()
             workspace, messages = stack.enter_context(Workspace(scratch, keep=True)), []
             for case in cases:
-                bench = stack.enter_context(workspace.bench(case.store))
+                copy = stack.enter_context(workspace.case_folder(case.store))
                 for request in case.requests:
-                    with bench.message(request) as (message, _):
+                    with copy.message(request) as (message, _):
                         messages.append({"id": 1, **message})
             script.write_text(json.dumps(messages))
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from shardcheck.cases.model import Case
+from shardcheck.cases.case import Case
 from shardcheck.errors import ShardcheckError, unknown
 
 

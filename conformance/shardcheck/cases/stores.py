@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from shardcheck.cases.model import StoreFiles
+from shardcheck.cases.case import StoreFiles
 from shardref import Part
 
 

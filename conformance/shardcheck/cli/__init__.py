@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from shardcheck import __version__
 from shardcheck.errors import ShardcheckError
+from shardcheck.version import __version__
 
 INTERRUPTED = 130
 COMMANDS = {
@@ -44,7 +44,7 @@ class _Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
-        from shardcheck.reports.text import printable
+        from shardcheck.text import printable
         from shardref import ShardrefError
 
         try:

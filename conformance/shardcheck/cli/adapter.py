@@ -7,13 +7,13 @@ from pathlib import Path
 import click
 
 from shardcheck import adapters
-from shardcheck.adapters.subjects import Subject
-from shardcheck.cases.corpus import load_cases
+from shardcheck.adapters.implementations import Implementation
+from shardcheck.cases.load import load_cases
 from shardcheck.cli import options
-from shardcheck.reports.text import printable
-from shardcheck.running.benches import Workspace
-from shardcheck.running.checkup import check_up
-from shardcheck.running.pools import Pool
+from shardcheck.runner.adapter_check import check_up
+from shardcheck.runner.pool import Pool
+from shardcheck.runner.workspace import Workspace
+from shardcheck.text import printable
 
 _STARTERS = {"python": "adapter.py.txt", "javascript": "adapter.mjs.txt"}
 
@@ -34,15 +34,15 @@ def new(language: str) -> None:
 
 
 @command.command("check", cls=options.WithArgv)
-@options.subject_options
-def check(subjects: list[Subject], workdir: Path | None) -> None:
+@options.implementation_options
+def check(implementations: list[Implementation], workdir: Path | None) -> None:
     """Try an adapter one step at a time, and advise on what goes wrong."""
-    if len(subjects) != 1:
+    if len(implementations) != 1:
         raise click.UsageError(
             "name one adapter, as in: shardcheck adapter check --cmd 'python adapter.py'"
         )
     problems = 0
-    with Workspace(workdir) as workspace, Pool(subjects[0], workspace) as pool:
+    with Workspace(workdir) as workspace, Pool(implementations[0], workspace) as pool:
         for step in check_up(pool, load_cases()):
             problems += bool(step.problem)
             lines = [*step.problem.splitlines(), *[f"Advice: {step.advice}"] * bool(step.advice)]
@@ -62,6 +62,5 @@ def check(subjects: list[Subject], workdir: Path | None) -> None:
             "\nIf the adapter is right, these are the library's faults: see `shardcheck run`."
         )
         sys.exit(1)
-    click.echo(
-        f"\nThe adapter works. Next: {shlex.join(['shardcheck', 'run', *subjects[0].arguments])}"
-    )
+    following = shlex.join(["shardcheck", "run", *implementations[0].arguments])
+    click.echo(f"\nThe adapter works. Next: {following}")

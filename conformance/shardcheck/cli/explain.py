@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from shardcheck.cases.corpus import load_cases
-from shardcheck.cases.model import Case
+from shardcheck.cases.case import Case
+from shardcheck.cases.load import load_cases
 from shardcheck.cli import options
 from shardcheck.errors import unknown
+from shardcheck.ledger.clauses import Clause, cite, clauses
 from shardcheck.peers.scripts import SCRIPTED, standalone_script
 from shardcheck.protocol.selections import describe
-from shardcheck.reports.text import printable
-from shardcheck.spec.ledger import Clause, cite, clauses
+from shardcheck.text import printable
 from shardref.core.versions import RELEASED
 
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import click
 
-from shardcheck.adapters.subjects import Subject
+from shardcheck.adapters.implementations import Implementation
 from shardcheck.cli import INTERRUPTED, options
 from shardcheck.cli.progress import progress_bar
-from shardcheck.fuzzing.campaign import Campaign, Plan, fuzz
-from shardcheck.fuzzing.findings import save_finding
-from shardcheck.reports.text import counted, one_line, printable
+from shardcheck.text import counted, one_line, printable
+from shardcheck.tools.fuzz.save import save_finding
+from shardcheck.tools.fuzz.search import Plan, Search, fuzz
 
 DEFAULT_EXAMPLES = 200
 _REACH = (
@@ -25,7 +25,7 @@ _REACH = (
 
 
 @click.command("fuzz", cls=options.WithArgv)
-@options.subject_options
+@options.implementation_options
 @options.known_options
 @click.option(
     "--seed", type=click.IntRange(0), metavar="N", help="Repeats a run. By default it is random."
@@ -55,7 +55,7 @@ _REACH = (
 )
 @options.jobs_option
 def command(
-    subjects: list[Subject],
+    implementations: list[Implementation],
     strict: bool,
     seed: int | None,
     examples: int | None,
@@ -79,23 +79,26 @@ def command(
     )
     click.echo(f"Seed {seed}")
     with progress_bar() as progress:
-        campaign = fuzz(subjects, plan, progress)
-    click.echo(printable("\n".join([*_reach(campaign), *_findings(campaign, out)])))
-    if campaign.stopped == "interrupted":
+        search = fuzz(implementations, plan, progress)
+    click.echo(printable("\n".join([*_reach(search), *_findings(search, out)])))
+    if search.stopped == "interrupted":
         sys.exit(INTERRUPTED)
-    if any(strict or finding.level == "must" for finding in campaign.findings):
+    if any(strict or finding.level == "must" for finding in search.findings):
         sys.exit(1)
-    sys.exit(2 if campaign.stopped else 0)
+    sys.exit(2 if search.stopped else 0)
 
 
-def _reach(campaign: Campaign) -> Iterator[str]:
-    tally = campaign.tally
+def _reach(search: Search) -> Iterator[str]:
+    tally = search.tally
     labels = [
         "the reference",
-        *(one_line(f"{one.name} {one.version}") for one in campaign.identities[1:]),
+        *(one_line(f"{one.name} {one.version}") for one in search.identities[1:]),
     ]
-    examples, relays = counted(tally.examples, "example"), counted(tally.relays, "array")
-    yield f"Tried {examples}, and {relays} that all took turns at."
+    examples, shared_arrays = (
+        counted(tally.examples, "example"),
+        counted(tally.shared_arrays, "array"),
+    )
+    yield f"Tried {examples}, and {shared_arrays} that all took turns at."
     yield "Reached: " + ", ".join(f"{tally.tags[tag]} {tag}" for tag in _REACH)
     for writer, label in enumerate(labels):
         readers = [
@@ -105,23 +108,23 @@ def _reach(campaign: Campaign) -> Iterator[str]:
         ]
         if readers:
             yield f"Stores that {label} wrote, as met by: {', '.join(readers)}"
-    for (player, reason), count in sorted(tally.known.items()):
-        yield f"Known, {labels[player]}, {counted(count, 'time')}: {reason}"
-    for identity in campaign.identities:
+    for (number, reason), count in sorted(tally.known.items()):
+        yield f"Known, {labels[number]}, {counted(count, 'time')}: {reason}"
+    for identity in search.identities:
         yield from (
             f"Notice: {one_line(identity.name)}: {warning}" for warning in identity.warnings()
         )
-    if campaign.stopped:
-        yield f"Stopped early: {campaign.stopped}"
+    if search.stopped:
+        yield f"Stopped early: {search.stopped}"
 
 
-def _findings(campaign: Campaign, out: Path) -> Iterator[str]:
-    for finding in campaign.findings:
+def _findings(search: Search, out: Path) -> Iterator[str]:
+    for finding in search.findings:
         case_id, identity = (
-            save_finding(campaign, finding, out),
-            campaign.identities[finding.player],
+            save_finding(search, finding, out),
+            search.identities[finding.number],
         )
-        names = campaign.subjects[finding.player].arguments or ("reference",)
+        names = search.implementations[finding.number].arguments or ("reference",)
         size = counted(math.prod(finding.definition.recipe.document["shape"]), "element")
         repeat = ["shardcheck", "run", *names, "--corpus", str(out), "-k", case_id, "--keep"]
         who = one_line(identity.name)
@@ -130,6 +133,6 @@ def _findings(campaign: Campaign, out: Path) -> Iterator[str]:
         yield from (f"  > {line}" for line in finding.failure.detail.splitlines())
         yield f"  Saved: {out / case_id}"
         yield f"  Repeat: {shlex.join(repeat)}"
-    findings = counted(len(campaign.findings), "finding")
-    new = f"{counted(campaign.failures, 'new failure')}, shrunk to {findings}."
-    yield f"\n{new if campaign.findings else 'No new failure.'}"
+    findings = counted(len(search.findings), "finding")
+    new = f"{counted(search.failures, 'new failure')}, shrunk to {findings}."
+    yield f"\n{new if search.findings else 'No new failure.'}"

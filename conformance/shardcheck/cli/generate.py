@@ -7,8 +7,8 @@ import click
 
 from shardcheck.cases.filters import Filter
 from shardcheck.cli import options
-from shardcheck.families.generating import check_corpus, write_corpus
-from shardcheck.reports.text import printable
+from shardcheck.text import printable
+from shardcheck.tools.generate import check_corpus, write_corpus
 
 
 @click.command("generate")

@@ -8,10 +8,10 @@ import click
 
 from shardcheck.cli import options
 from shardcheck.files import write_text
-from shardcheck.inspection.anatomy import anatomy
-from shardcheck.inspection.drawing import as_html, as_svg
-from shardcheck.inspection.listing import as_text
-from shardcheck.reports.text import printable
+from shardcheck.text import printable
+from shardcheck.tools.inspect.describe import describe
+from shardcheck.tools.inspect.picture import as_html, as_svg
+from shardcheck.tools.inspect.text import as_text
 from shardref import Limits
 
 
@@ -44,7 +44,7 @@ def command(
 
     LOCATION is an array, its zarr.json or one of its shards: in a folder, a zip file or at a URL.
     """
-    found = anatomy(location, shard, limits, store_options, show_all)
+    found = describe(location, shard, limits, store_options, show_all)
     if Path("-") not in (json_file, svg, html):
         click.echo(printable(as_text(found)))
     for path, render in (

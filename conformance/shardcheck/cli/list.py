@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from shardcheck.cases.corpus import load_cases
 from shardcheck.cases.filters import Filter
+from shardcheck.cases.load import load_cases
 from shardcheck.cli import options
-from shardcheck.reports.text import one_line
-from shardcheck.spec.ledger import clauses
+from shardcheck.ledger.clauses import clauses
+from shardcheck.text import one_line
 
 
 @click.command("list")

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from shardcheck.building.damage import DAMAGES
-from shardcheck.building.ordering import make
-from shardcheck.building.patterns import PATTERNS
 from shardcheck.cli import options
+from shardcheck.recipes.faults.damage import DAMAGES
+from shardcheck.recipes.values import PATTERNS
+from shardcheck.tools.make.api import make
 from shardref import ORDERS
 from shardref.core.versions import RELEASED
 

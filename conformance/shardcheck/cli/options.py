@@ -114,7 +114,7 @@ class WithArgv(click.Command):
         return super().parse_args(ctx, args)
 
 
-def subject_options(command: Command) -> Command:
+def implementation_options(command: Command) -> Command:
     """Adds `subjects`."""
 
     @functools.wraps(command)
@@ -127,12 +127,13 @@ def subject_options(command: Command) -> Command:
         **given: Any,
     ) -> None:
         from shardcheck.adapters.base import Timeouts
-        from shardcheck.adapters.subjects import choose
+        from shardcheck.adapters.implementations import choose
 
         argv = click.get_current_context().meta.get("argv")
         commands = [*cmd, *([] if argv is None else [argv])]
         command(
-            subjects=choose(names, commands, python, Timeouts(timeout, startup_timeout)), **given
+            implementations=choose(names, commands, python, Timeouts(timeout, startup_timeout)),
+            **given,
         )
 
     return _with(
@@ -172,9 +173,12 @@ def known_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def wrapper(
-        subjects: list[Any], known_failures: Path | None, no_known_failures: bool, **given: Any
+        implementations: list[Any],
+        known_failures: Path | None,
+        no_known_failures: bool,
+        **given: Any,
     ) -> None:
-        from shardcheck.running.known import NONE_KNOWN, read_known_failures
+        from shardcheck.results.known_failures import NONE_KNOWN, read_known_failures
 
         if "update_known_failures" in given:
             if given["update_known_failures"] and (no_known_failures or not known_failures):
@@ -188,11 +192,15 @@ def known_options(command: Command) -> Command:
                 raise ShardcheckError(f"cannot read {known_failures}, which is not there; {advice}")
             no_known_failures = True
         if no_known_failures:
-            subjects = [replace(subject, known=NONE_KNOWN) for subject in subjects]
+            implementations = [
+                replace(implementation, known=NONE_KNOWN) for implementation in implementations
+            ]
         elif known_failures:
             known = read_known_failures(known_failures)
-            subjects = [replace(subject, known=known) for subject in subjects]
-        command(subjects=subjects, **given)
+            implementations = [
+                replace(implementation, known=known) for implementation in implementations
+            ]
+        command(implementations=implementations, **given)
 
     return _with(
         wrapper,

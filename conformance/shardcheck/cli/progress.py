@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from shardcheck.reports.text import one_line
+from shardcheck.text import one_line
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import click
 from shardcheck.cli import options
 from shardcheck.reports import write_reports
 from shardcheck.reports.terminal import print_report
-from shardcheck.running.results import merged, read_report
+from shardcheck.results.report import merged, read_report
 
 
 @click.command("report")

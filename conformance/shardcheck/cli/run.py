@@ -5,21 +5,21 @@ from pathlib import Path
 
 import click
 
-from shardcheck.adapters.subjects import Subject
-from shardcheck.cases.corpus import load_cases
+from shardcheck.adapters.implementations import Implementation
 from shardcheck.cases.filters import Filter
+from shardcheck.cases.load import load_cases
 from shardcheck.cli import INTERRUPTED, options
 from shardcheck.cli.progress import progress_bar
 from shardcheck.errors import ShardcheckError
 from shardcheck.reports import write_reports
 from shardcheck.reports.terminal import print_report
-from shardcheck.reports.text import one_line
-from shardcheck.running.engine import Options, run
-from shardcheck.running.refreshing import refresh_known_failures
+from shardcheck.runner.engine import Options, run
+from shardcheck.runner.update_known import refresh_known_failures
+from shardcheck.text import one_line
 
 
 @click.command("run", cls=options.WithArgv)
-@options.subject_options
+@options.implementation_options
 @options.known_options
 @click.option(
     "--update-known-failures", is_flag=True, help="Write or refresh that file from this run."
@@ -36,7 +36,7 @@ from shardcheck.running.refreshing import refresh_known_failures
 @options.jobs_option
 @options.report_options
 def command(
-    subjects: list[Subject],
+    implementations: list[Implementation],
     chosen: Filter,
     corpus: Path | None,
     spec: str | None,
@@ -58,7 +58,7 @@ def command(
     repeat = (*(["--corpus", str(corpus)] if corpus else []), *(["--spec", spec] if spec else []))
     settings = Options(jobs, spec, strict, exit_first, workdir, keep, repeat)
     with progress_bar() as progress:
-        outcome = run(subjects, chosen.apply(cases), cases, settings, progress)
+        outcome = run(implementations, chosen.apply(cases), cases, settings, progress)
     report = outcome.report
     notes = [f"Kept the files of {name} in {folder}" for name, folder in outcome.kept.items()]
     try:  # Files come first, so that a closed pipe cannot lose them.

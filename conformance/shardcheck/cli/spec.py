@@ -8,16 +8,16 @@ from pathlib import Path
 
 import click
 
-from shardcheck.cases.corpus import load_cases
-from shardcheck.cases.model import Case
+from shardcheck.cases.case import Case
+from shardcheck.cases.load import load_cases
 from shardcheck.cli import options
 from shardcheck.files import write_text
-from shardcheck.reports.text import counted, markdown, one_line
-from shardcheck.running.results import read_report
-from shardcheck.spec.checking import Remark, review
-from shardcheck.spec.diffing import Difference, behaviour, difference
-from shardcheck.spec.ledger import cite
-from shardcheck.spec.pins import load_pins, save_pins
+from shardcheck.ledger.clauses import cite
+from shardcheck.results.report import read_report
+from shardcheck.text import counted, markdown, one_line
+from shardcheck.tools.spec.check import Remark, review
+from shardcheck.tools.spec.diff import Difference, behaviour, difference
+from shardcheck.tools.spec.pins import load_pins, save_pins
 
 _CHECKOUT = click.argument("checkout", type=options.PATH)
 _PINS = click.option(

@@ -11,8 +11,8 @@ import click
 from shardcheck.cli import options
 from shardcheck.cli.progress import progress_bar
 from shardcheck.files import write_text
-from shardcheck.inspection.validation import NodeReport, validate
-from shardcheck.reports.text import counted, one_line
+from shardcheck.text import counted, one_line
+from shardcheck.tools.validate.api import NodeReport, validate
 from shardref import Limits
 from shardref.core.versions import RELEASED
 

@@ -4,11 +4,11 @@ from importlib.util import find_spec
 from typing import Any
 
 import shardref
-from shardcheck import __version__
 from shardcheck.protocol.data import Values
 from shardcheck.protocol.identity import FEATURES, Capabilities, Identity
-from shardcheck.protocol.selections import Points, Selection
+from shardcheck.protocol.selections import Selection, arguments
 from shardcheck.protocol.serving import Library
+from shardcheck.version import __version__
 from shardref.core.versions import LATEST
 
 
@@ -29,10 +29,3 @@ class Reference(Library):
 
     def write(self, array: Any, selection: Selection, values: Values) -> None:
         array.write(values, **arguments(selection))
-
-
-def arguments(selection: Selection) -> dict[str, Any]:
-    """A selection as the reference takes it."""
-    if isinstance(selection, Points):
-        return {"points": selection.coordinates}
-    return {"selection": selection}

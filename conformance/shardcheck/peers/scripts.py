@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from shardcheck.cases.model import Block, Case
+from shardcheck.cases.case import Block, Case
 from shardcheck.errors import ShardcheckError
 from shardcheck.protocol.data import numpy_type
 from shardcheck.protocol.selections import Points, Selection, features_of, shape_of
-from shardcheck.reports.text import one_line
+from shardcheck.text import one_line
 
 
 @dataclass(frozen=True)

@@ -109,3 +109,10 @@ def describe(selection: Selection) -> str:
     else:
         text = f"[{', '.join(map(axis, selection))}]"
     return text if len(text) <= 80 else text[:76] + " ...]"
+
+
+def arguments(selection: Selection) -> dict[str, Any]:
+    """A selection as the reference takes it."""
+    if isinstance(selection, Points):
+        return {"points": selection.coordinates}
+    return {"selection": selection}

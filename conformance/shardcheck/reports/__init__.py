@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from shardcheck.files import write_text
 
 if TYPE_CHECKING:
-    from shardcheck.running.results import Report
+    from shardcheck.results.report import Report
 
 
 def write_reports(report: "Report", outputs: Mapping[str, Path], strict: bool) -> None:

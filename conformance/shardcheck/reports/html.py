@@ -7,10 +7,10 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from shardcheck.ledger.clauses import clauses
 from shardcheck.reports import summary
-from shardcheck.reports.text import printable
-from shardcheck.running.results import Report
-from shardcheck.spec.ledger import clauses
+from shardcheck.results.report import Report
+from shardcheck.text import printable
 
 _TEMPLATES = Path(__file__).with_name("templates")
 

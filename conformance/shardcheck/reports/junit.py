@@ -3,8 +3,8 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from shardcheck.reports.terminal import failure_lines
-from shardcheck.reports.text import one_line, printable
-from shardcheck.running.results import Report
+from shardcheck.results.report import Report
+from shardcheck.text import one_line, printable
 
 
 def render(report: Report, strict: bool) -> str:

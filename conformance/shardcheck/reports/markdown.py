@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from shardcheck.reports import summary
-from shardcheck.reports.text import counted, markdown
-from shardcheck.running.results import Implementation, Report
+from shardcheck.results.report import ImplementationReport, Report
+from shardcheck.text import counted, markdown
 
 _PROBLEMS_SHOWN = 30
 
@@ -38,7 +38,7 @@ def render(report: Report, strict: bool) -> str:
     return "\n\n".join([f"## shardcheck: {verdict}", matrix(report), *sections]) + "\n"
 
 
-def _section(one: Implementation) -> Iterator[str]:
+def _section(one: ImplementationReport) -> Iterator[str]:
     yield f"### {markdown(one.label)}, held to {markdown(one.spec)}\n"
     yield f"{summary.totals(one.results)}\n"
     yield from (f"- **{markdown(note)}**" for note in summary.notes(one))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from shardcheck.running.results import Implementation, Report, Result
+from shardcheck.results.report import ImplementationReport, Report, Result
 
 _WORDS = {
     "pass": "passed",
@@ -46,7 +46,7 @@ def cell(results: Iterable[Result]) -> str:
     return ", ".join(f"{counts[status]} {word}" for status, word in words.items() if counts[status])
 
 
-def notes(one: Implementation) -> list[str]:
+def notes(one: ImplementationReport) -> list[str]:
     """What a reader has to know besides the results."""
     return [
         *([f"Stopped early: {one.stopped}"] if one.stopped else []),
@@ -55,14 +55,14 @@ def notes(one: Implementation) -> list[str]:
     ]
 
 
-def known_reasons(one: Implementation) -> list[tuple[str, int]]:
+def known_reasons(one: ImplementationReport) -> list[tuple[str, int]]:
     """Each reason for a known failure, and how many cases it covers."""
     return Counter(
         r.known_because or "no reason given" for r in one.results if r.known
     ).most_common()
 
 
-def skip_reasons(one: Implementation) -> str:
+def skip_reasons(one: ImplementationReport) -> str:
     """Why cases were skipped, in a line."""
     reasons = Counter(
         "twin did not pass" if " twin " in result.detail else result.detail.partition(",")[0]
@@ -72,7 +72,7 @@ def skip_reasons(one: Implementation) -> str:
     return "; ".join(f"{count} {reason}" for reason, count in reasons.most_common())
 
 
-def http_cost(one: Implementation) -> str:
+def http_cost(one: ImplementationReport) -> str:
     """What was fetched against the least possible, over the HTTP cases that passed."""
     pairs = [(result.cost, result.least) for result in one.results if result.cost and result.least]
     sums = [

@@ -7,10 +7,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from shardcheck.ledger.clauses import cite
 from shardcheck.reports import summary
-from shardcheck.reports.text import counted, one_line, printable
-from shardcheck.running.results import Implementation, Report, Result
-from shardcheck.spec.ledger import cite
+from shardcheck.results.report import ImplementationReport, Report, Result
+from shardcheck.text import counted, one_line, printable
 
 _PROBLEMS_SHOWN, _NAMES_SHOWN, _STDERR_LINES = 12, 4, 8
 
@@ -63,7 +63,7 @@ def _table(report: Report) -> Table:
     return table
 
 
-def _sections(one: Implementation, verbose: bool) -> Iterator[tuple[str, str]]:
+def _sections(one: ImplementationReport, verbose: bool) -> Iterator[tuple[str, str]]:
     problems = summary.problems(one.results)
     for problem in problems if verbose else problems[:_PROBLEMS_SHOWN]:
         yield f"  {counted(len(problem.results), 'failure')} {problem.title}", "red"

@@ -3,8 +3,8 @@
 import contextlib
 
 import shardref
-from shardcheck.building.documents import CRC, LITTLE
-from shardcheck.building.levels import levels, name_of
+from shardcheck.audit.levels import levels, name_of
+from shardcheck.recipes.metadata import CRC, LITTLE
 from wrong_codecs.plain import KNOWN, Plain, need
 
 _MEMBERS = (

@@ -18,6 +18,11 @@ class Representation:
     fill_value: bytes
 
     @property
+    def dtype(self) -> DataType:
+        """The NumPy type that holds the elements in memory."""
+        return self.data_type
+
+    @property
     def nbytes(self) -> int:
         """The size of such an array in memory."""
         return math.prod(self.shape) * self.data_type.itemsize

@@ -1,0 +1,61 @@
+"""The levels of sharding in a valid document.
+
+Verdicts rest on this, so it reads the document itself and does not ask the reference.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from shardref.core.documents import Json
+
+
+@dataclass(frozen=True)
+class Level:
+    """One sharding codec, with its neighbours in the chain."""
+
+    before: list[Json]
+    configuration: Json
+    after: list[Json]
+    untransposed: list[set[int]]
+    """The lengths that each axis can have as it enters the chain."""
+    lengths: list[set[int]]
+    """The same, as the codec receives them."""
+
+    def divides(self, lengths: list[set[int]]) -> bool:
+        """Whether the inner chunk shape divides every one of these shapes."""
+        pairs = zip(lengths, self.configuration["chunk_shape"], strict=True)
+        return all(length % chunk == 0 for axis, chunk in pairs for length in axis)
+
+
+def name_of(extension: Json) -> str:
+    """The name of an extension, in either of its forms."""
+    return str(extension if isinstance(extension, str) else extension["name"])
+
+
+def levels(document: Json) -> Iterator[Level]:
+    """Outermost first. An edit to one level's chunk_shape is seen by those below it."""
+    grid = document["chunk_grid"]["configuration"]
+    lengths = [
+        {run[0] if isinstance(run, list) else run for run in cut}
+        if isinstance(cut, list)
+        else {cut}
+        for cut in grid.get("chunk_shapes", grid.get("chunk_shape"))
+    ]
+    codecs = document["codecs"]
+    while "sharding_indexed" in (names := list(map(name_of, codecs))):
+        place, entering = names.index("sharding_indexed"), lengths
+        for before in codecs[:place]:
+            if name_of(before) == "transpose":
+                lengths = [lengths[int(axis)] for axis in before["configuration"]["order"]]
+        configuration = codecs[place]["configuration"]
+        yield Level(codecs[:place], configuration, codecs[place + 1 :], entering, lengths)
+        lengths = [
+            {piece for length in axis for piece in (min(chunk, length), length % chunk) if piece}
+            for axis, chunk in zip(lengths, configuration["chunk_shape"], strict=True)
+        ]
+        codecs = configuration["codecs"]
+
+
+def is_clipped(document: Json) -> bool:
+    """Whether some inner chunk shape fails to divide its shard."""
+    return not all(level.divides(level.lengths) for level in levels(document))

@@ -1,0 +1,120 @@
+"""Loading a folder of cases: the built-in corpus, or the user's own."""
+
+import os
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from shardcheck.cases.case import Case
+from shardcheck.cases.format import CASE_FILE, CASE_FORMAT, digest, from_files
+from shardcheck.cases.stores import read_files
+from shardcheck.errors import ShardcheckError
+from shardcheck.files import check_format, read_json
+from shardcheck.protocol.selections import to_wire
+from shardcheck.schemas import check_against
+
+MANIFEST = "manifest.json"
+MANIFEST_FORMAT = 1
+_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+
+
+def built_in_folder() -> Path:
+    """The corpus inside the installed package, or else that of the checkout."""
+    package = Path(__file__).resolve().parent.parent
+    return (
+        package / "fixtures" if (package / "fixtures").is_dir() else package.parents[1] / "fixtures"
+    )
+
+
+def load_cases(folder: str | os.PathLike[str] | None = None) -> list[Case]:
+    """The cases in a corpus, a folder of cases, one case or a zip; by default the built-in ones."""
+    root = built_in_folder() if folder is None else Path(folder)
+    try:
+        if root.is_file() and zipfile.is_zipfile(root):
+            with tempfile.TemporaryDirectory() as unpacked, zipfile.ZipFile(root) as archive:
+                archive.extractall(unpacked)
+                return load_cases(unpacked)
+        if not root.is_dir():
+            raise ShardcheckError(f"{root} is not a folder of cases")
+        return _load_all(root, is_trusted=folder is None)
+    except (OSError, zipfile.BadZipFile) as error:
+        raise ShardcheckError(f"cannot read the cases in {root}: {error}") from None
+
+
+def read_manifest(root: Path) -> dict[str, str]:
+    """The hash of each case that a folder's manifest lists, in order; empty if it has none."""
+    if not (root / MANIFEST).is_file():
+        return {}
+    manifest = read_json(root / MANIFEST)
+    check_format(manifest, MANIFEST_FORMAT, root / MANIFEST)
+    try:
+        return {str(entry["id"]): str(entry["sha256"]) for entry in manifest["cases"]}
+    except (KeyError, TypeError):
+        raise ShardcheckError(f"{root / MANIFEST} is not a manifest of cases") from None
+
+
+def case_folders(root: Path) -> Iterator[Path]:
+    """Every folder at or below `root` that holds a case.json."""
+    if (root / CASE_FILE).is_file():
+        yield root
+        return
+    for child in sorted(root.iterdir()):
+        if child.is_dir() and not child.is_symlink() and not child.name.startswith("."):
+            yield from case_folders(child)
+
+
+def case_files(folder: Path) -> dict[str, bytes]:
+    """The files of a case, without what file managers leave in folders."""
+    return {name: data for name, data in read_files(folder).items() if not name.endswith(_LITTER)}
+
+
+def _load_all(root: Path, is_trusted: bool) -> list[Case]:
+    hashes = read_manifest(root)
+    cases: dict[str, Case] = {}
+    for folder in case_folders(root):
+        files = case_files(folder)
+        listed = hashes.get(f"{folder.parent.name}/{folder.name}")
+        if listed and listed != digest(files):  # A spoilt fixture would accuse the innocent.
+            raise ShardcheckError(
+                f"{folder} differs from its hash in {MANIFEST}: were its line endings converted?"
+                " If you changed it on purpose, take it out of the manifest."
+            )
+        case = load_case(folder, files, check=not is_trusted)
+        if cases.setdefault(case.id, case) != case:
+            raise ShardcheckError(f"two different cases under {root} have the id {case.id}")
+    if absent := [name for name in hashes if name not in cases]:
+        raise ShardcheckError(f"{root / MANIFEST} lists {absent[0]}, which is not there")
+    # One case given alone finds its twins beside it.
+    for twin in {twin for case in cases.values() for twin in case.twins} - set(cases):
+        beside = root.resolve().parent / twin.partition("/")[2]
+        if (root / CASE_FILE).is_file() and (beside / CASE_FILE).is_file():
+            cases[twin] = load_case(beside, case_files(beside))
+    return [cases[name] for name in {**hashes, **cases}]
+
+
+def load_case(folder: Path, files: dict[str, bytes], check: bool = True) -> Case:
+    """One case, from the files of its folder."""
+    path = folder / CASE_FILE
+    description = read_json(path)
+    if check:
+        check_format(description, CASE_FORMAT, path)
+        check_against("case", description, path)
+    try:
+        case = from_files(description, files)
+        if check:
+            _check_requests(case, description["requests"])
+    except KeyError as error:
+        raise ShardcheckError(f"{path} needs the file {error}, which is missing") from None
+    except (TypeError, ValueError) as error:
+        raise ShardcheckError(f"{path} does not agree with its values: {error}") from None
+    return case
+
+
+def _check_requests(case: Case, entries: Any) -> None:
+    for request, entry in zip(case.requests, entries, strict=True):
+        if (shape := to_wire(request.block.selection)["shape"]) != entry["shape"]:
+            raise ValueError(f"a selection of shape {shape} is said to be {entry['shape']}")
+        for block in filter(None, [request.block, request.after]):
+            block.values(case.data_type)

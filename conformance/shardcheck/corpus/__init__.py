@@ -1,0 +1,34 @@
+"""The corpus, defined in code: one module for each family of cases."""
+
+from importlib import import_module
+
+from shardcheck.cases.case import Case
+from shardcheck.recipes.build import Definition, build_with_twins
+
+# The plainest come first, so that `-x` stops at the most telling failure.
+FAMILIES = (
+    *("index", "layout", "geometry", "keys", "codecs", "types", "fill", "nesting", "clipping"),
+    *(
+        "selection",
+        "scale",
+        "usage",
+        "write",
+        "update",
+        "pairs",
+        "baseline",
+        "metadata",
+        "damage",
+        "http",
+    ),
+)
+
+
+def definitions() -> list[Definition]:
+    """Every definition, in the order of the corpus."""
+    families = (import_module(f"{__name__}.{name}").family for name in FAMILIES)
+    return [definition for family in families for definition in family.definitions]
+
+
+def build_corpus() -> list[Case]:
+    """Every case, with each twin before the cases that lean on it."""
+    return [case for definition in definitions() for case in build_with_twins(definition)]

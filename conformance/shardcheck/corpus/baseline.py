@@ -1,0 +1,41 @@
+"""Cases of other families without their checksums, for a library that has only the baseline."""
+
+from dataclasses import replace
+
+from shardcheck.audit.levels import levels
+from shardcheck.corpus import (
+    fill,
+    geometry,
+    layout,
+    nesting,
+    scale,
+    selection,
+    types,
+    update,
+    write,
+)
+from shardcheck.corpus.shared.family import Family
+from shardcheck.recipes.metadata import CRC, unshared
+
+family = Family("baseline")
+_OTHERS = (fill, geometry, layout, nesting, scale, selection, types, update, write)
+ORIGINALS = {one.id: one for module in _OTHERS for one in module.family.definitions}
+
+for name in (
+    *("layout/append-only-at-end", "layout/unordered-at-end", "layout/shared-bytes-at-end"),
+    *("layout/stored-fill", "geometry/rank-0", "geometry/square", "geometry/cubic"),
+    *("geometry/oversized-shard", "geometry/values-beyond-edge", "types/uint16-big-endian"),
+    *("types/uint16-write", "fill/write-zero-under-other-fill", "fill/write-swapped-fill"),
+    *("nesting/end-start", "nesting/start-start", "nesting/location-not-inherited"),
+    *("nesting/holes-at-every-level", "nesting/overhang", "scale/hundreds-of-chunks"),
+    *("selection/ranges-holes", "selection/ranges-scrambled", "write/three-levels"),
+    *("write/rank-3", "update/ranges-nested", "update/ranges-scrambled", "update/whole-array"),
+):
+    original = ORIGINALS[name]
+    document = unshared(original.recipe.document)
+    for level in levels(document):
+        chain = level.configuration["index_codecs"]
+        chain[:] = [codec for codec in chain if codec != CRC]
+    purpose = f"{original.purpose} No index has a checksum."
+    recipe = replace(original.recipe, document=document)
+    family.add(name.replace("/", "-"), purpose, " ".join(original.clauses), recipe)

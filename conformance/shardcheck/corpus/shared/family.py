@@ -1,0 +1,37 @@
+"""How a family module lists its cases."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from shardcheck.recipes.build import Definition
+from shardcheck.recipes.metadata import Json
+from shardcheck.recipes.recipe import Recipe
+
+
+@dataclass
+class Family:
+    """Cases whose ids start with one name."""
+
+    name: str
+    definitions: list[Definition] = field(default_factory=list)
+
+    def add(
+        self,
+        name: str,
+        purpose: str,
+        clauses: str,
+        base: Recipe | Json,
+        *,
+        expect: str = "values",
+        twin: str | None = None,
+        since: str = "1",
+        **changes: Any,
+    ) -> str:
+        """Define a case from a document or a recipe, with `changes` to the recipe's fields.
+
+        Returns its id, which can never change. `since` is the corpus version that adds it.
+        """
+        recipe = replace(base if isinstance(base, Recipe) else Recipe(base), **changes)
+        case_id, cited = f"{self.name}/{name}", tuple(clauses.split())
+        self.definitions.append(Definition(case_id, purpose, cited, recipe, expect, twin, since))
+        return case_id

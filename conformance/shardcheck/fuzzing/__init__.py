@@ -1,1 +1,0 @@
-"""Property-based search. Every example becomes an ordinary case, and meets the ordinary judge."""

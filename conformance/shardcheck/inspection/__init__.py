@@ -1,1 +1,0 @@
-"""Looking at real arrays: `validate` and `inspect`, both on top of the one audit."""

@@ -1,0 +1,1 @@
+"""Ways to make a valid store invalid, one fault at a time."""

@@ -1,0 +1,42 @@
+"""Making a store's zarr.json invalid, by one member."""
+
+import json
+
+from shardcheck.audit.levels import name_of
+from shardcheck.files import format_json
+from shardcheck.recipes.metadata import Json
+from shardcheck.recipes.recipe import Fault, Files
+from shardref import Metadata
+
+GONE = object()
+"""As a value, takes the member out."""
+SHARD = "codecs.sharding_indexed.configuration"
+UNKNOWN_NAME = "shardcheck.unknown"
+"""A well-formed name that no implementation can know."""
+
+
+def with_member(name: str, path: str, value: Json) -> Fault:
+    """Put a value, or a function of the old one, at a dotted path.
+
+    A step into a list is a number, or the name of a codec there.
+    """
+
+    def edit(files: Files, metadata: Metadata) -> None:
+        text = files["zarr.json"]
+        assert isinstance(text, bytes)
+        holder = document = json.loads(text)
+        *parents, last = path.split(".")
+        for step in parents:
+            if isinstance(holder, list):
+                holder = holder[
+                    int(step) if step.isdigit() else [*map(name_of, holder)].index(step)
+                ]
+            else:
+                holder = holder[step]
+        if value is GONE:
+            del holder[last]
+        else:
+            holder[last] = value(holder[last]) if callable(value) else value
+        files["zarr.json"] = (format_json(document) + "\n").encode()
+
+    return Fault(f"metadata:{name}", edit)

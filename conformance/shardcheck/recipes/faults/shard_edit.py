@@ -1,0 +1,105 @@
+"""Taking a stored shard apart and putting it together again, at any level of nesting."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from shardcheck.audit.places import shard_at
+from shardcheck.errors import ShardcheckError
+from shardcheck.recipes.recipe import Edit, Files
+from shardref import Metadata
+from shardref.core.chain import Bytes, Chain
+from shardref.core.codecs.index import Index, index_representation
+from shardref.core.codecs.sharding import Sharding
+from shardref.core.grids import Position
+from shardref.core.representation import Representation
+
+
+class InapplicableError(ShardcheckError):
+    """This store has nothing that the edit could change, or nobody could detect the change."""
+
+
+@dataclass(frozen=True)
+class Shard:
+    """The bytes of a valid shard, with all that is needed to alter them."""
+
+    data: bytes
+    sharding: Sharding
+    representation: Representation
+
+    @property
+    def sections(self) -> tuple[range, range]:
+        """The index, and the rest."""
+        return self.sharding.sections(self.representation.shape, len(self.data))
+
+    def index(self) -> Index:
+        """A copy of the decoded index."""
+        section, shape = self.sections[0], self.representation.shape
+        return self.sharding.decode_index(self.data[section.start : section.stop], shape).copy()
+
+    def encode_index(self, index: Index) -> bytes:
+        """Any index, with a right checksum."""
+        return bytes(
+            self.sharding.index_codecs.encode(index, index_representation(index.shape[:-1]))
+        )
+
+    def with_index(self, index: Index) -> bytes:
+        """The shard with another index."""
+        section = self.sections[0]
+        return self.data[: section.start] + self.encode_index(index) + self.data[section.stop :]
+
+    def chunks(self) -> dict[Position, Bytes]:
+        """The encoded inner chunks."""
+        return self.sharding.split(self.data, self.representation.shape)
+
+    def with_chunks(self, chunks: dict[Position, Bytes]) -> bytes:
+        """A sound shard around other encoded chunks."""
+        return bytes(self.sharding.join(chunks, self.representation.shape))
+
+    def target_chunk(self) -> Position:
+        """A stored chunk that a whole read needs. Stored fill may lie beyond the array's edge."""
+        positions = list(self.chunks())
+        if not positions:
+            raise InapplicableError("the shard holds no chunk")
+        return positions[0 if self.sharding.layout.store_fill else len(positions) // 2]
+
+    def inner(self, position: Position) -> Representation:
+        """The decoded representation of an inner chunk."""
+        grid = self.sharding.inner_grid(self.representation.shape)
+        return self.representation.with_shape(grid.chunk_shape(position))
+
+
+def on_shard(change: Callable[[Shard], bytes], depth: int = 0, key: str | None = None) -> Edit:
+    """An edit of one shard, by default the first, or of a shard `depth` levels inside it."""
+
+    def edit(files: Files, metadata: Metadata) -> None:
+        chosen = key or next((name for name in files if name != "zarr.json"), None)
+        if chosen is None:
+            raise InapplicableError("no shard is stored")
+        position, data = shard_at(metadata, chosen), files[chosen]
+        assert position is not None and isinstance(data, bytes)
+        files[chosen] = _change(data, metadata.codecs, metadata.chunk(position), change, depth)
+
+    return edit
+
+
+def _change(
+    data: Bytes, chain: Chain, chunk: Representation, change: Callable[[Shard], bytes], depth: int
+) -> bytes:
+    if not isinstance(chain.array_to_bytes, Sharding):
+        raise InapplicableError("the shards are not nested that deeply")
+    shard = Shard(bytes(chain.unwrap(data, chunk)), chain.array_to_bytes, chain.received(chunk))
+    if depth == 0:
+        data = change(shard)
+    else:
+        chunks, target_chunk = shard.chunks(), shard.target_chunk()
+        inner = _change(
+            chunks[target_chunk],
+            shard.sharding.codecs,
+            shard.inner(target_chunk),
+            change,
+            depth - 1,
+        )
+        data = shard.with_chunks({**chunks, target_chunk: inner})
+    for codec in chain.bytes_to_bytes:
+        data = codec.encode(data)
+    return bytes(data)

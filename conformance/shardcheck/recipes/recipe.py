@@ -1,0 +1,81 @@
+"""A recipe says, in few words, what a case's store holds and what is asked of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from shardcheck.audit.places import Box, Place, shard_positions
+from shardcheck.cases.case import SparseFile
+from shardcheck.protocol.data import Values
+from shardcheck.protocol.selections import Selection
+from shardcheck.recipes.metadata import Json
+from shardref import Layout, Metadata, parse_metadata
+from shardref.core.chain import Chain
+
+Files = dict[str, bytes | SparseFile]
+Edit = Callable[[Files, Metadata], None]
+"""Changes a store once the reference has written it."""
+
+
+@dataclass(frozen=True)
+class Read:
+    """Read a selection; by default everything."""
+
+    selection: Selection = ()
+    http: bool = False
+
+
+@dataclass(frozen=True)
+class Write:
+    """Write a selection; by default everything."""
+
+    selection: Selection = ()
+    values: str | Values = "position"
+    """The name of a pattern, or values that broadcast to the selection."""
+
+
+Step = Read | Write
+
+
+@dataclass(frozen=True)
+class Fault:
+    """An edit that makes a store invalid."""
+
+    name: str
+    """Becomes a tag, such as damage:bad-index-checksum."""
+    apply: Edit
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that it takes to build a case's files."""
+
+    document: Json
+    """A valid zarr.json, if only under the draft."""
+    steps: tuple[Step, ...] = (Read(),)
+    layout: Layout = field(default_factory=Layout)
+    values: str | Values | None = "position"
+    """The name of a pattern, the values themselves, or None to store no shard."""
+    holes: tuple[Box, ...] = ()
+    """Parts of the array that hold the fill value."""
+    beyond_edge: bool = False
+    """Store other values than the fill value where shards overhang the array."""
+    window: Box | None = None
+    """The only part of an enormous array that holds values, and that steps may touch."""
+    encoder: Callable[[Chain], Chain] | None = None
+    """Swaps codecs for ones that write another legal form of their output."""
+    edit: Edit | None = None
+    """Keeps the store valid, and its values the same."""
+    fault: Fault | None = None
+    tags: tuple[str, ...] = ()
+    """Those that cannot be worked out from the rest."""
+
+
+def scattered(document: Json, *depths: int, every: int = 3, first: int = 1) -> tuple[Box, ...]:
+    """Holes: one in `every` shards at depth 0, of inner chunks at depth 1, and so on."""
+    metadata = parse_metadata(document)
+    shards = [Place.of_shard(metadata, position) for position in shard_positions(metadata)]
+    return tuple(
+        place.box(metadata.array.shape)
+        for depth in depths or (1,)
+        for place in [p for shard in shards for p in shard.descendants(depth)][first::every]
+    )

@@ -1,0 +1,107 @@
+"""A stage: a recipe's store, written by the reference, beside the model of its values."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from shardcheck.audit.arrays import array_faults
+from shardcheck.audit.places import shard_counts
+from shardcheck.cases.case import Request
+from shardcheck.cases.stores import CaseStore
+from shardcheck.files import format_json
+from shardcheck.recipes.expected import Model
+from shardcheck.recipes.faults.shard_edit import InapplicableError
+from shardcheck.recipes.http_cost import least_cost
+from shardcheck.recipes.recipe import Fault, Files, Read, Recipe, Step
+from shardcheck.recipes.tags import codec_tags, document_tags, layout_tags, near_fill_tags
+from shardcheck.recipes.values import position
+from shardref import Array, MemoryStore, Metadata, parse_metadata
+from shardref.core.data_types import view
+from shardref.core.versions import LATEST
+
+
+@dataclass
+class BuiltStore:
+    """Steps change the model and leave the files: changing those is the adapter's job."""
+
+    metadata: Metadata
+    model: Model
+    files: Files
+    tags: set[str]
+
+    @classmethod
+    def of(cls, recipe: Recipe) -> "BuiltStore":
+        """The valid store, before any step or fault."""
+        metadata = parse_metadata(recipe.document, layout=recipe.layout)
+        model = Model.of(recipe, metadata.array)
+        files = _write_store(recipe, metadata, model)
+        return cls(metadata, model, files, _store_tags(recipe, metadata, files))
+
+    def take(self, steps: Iterable[Step]) -> list[Request]:
+        """The requests for some steps, with their expected values."""
+        requests = []
+        for step in steps:
+            request = self.model.perform(step)
+            if not isinstance(step, Read):
+                self.tags |= near_fill_tags(self.model.values, self.metadata.array)
+                if isinstance(step.values, str) and step.values in (
+                    "noise",
+                    "zeros",
+                    "almost-fill",
+                ):
+                    self.tags.add(f"writes:{step.values}")
+            elif step.http:
+                least = least_cost(self.files, self.metadata, request.block.selection)
+                request = replace(request, http=least)
+            requests.append(request)
+        return requests
+
+    def apply_fault(self, fault: Fault) -> None:
+        """Make the store invalid."""
+        fault.apply(self.files, self.metadata)
+        if fault.name.startswith("metadata:"):
+            self.tags |= {fault.name, "invalid-metadata", *codec_tags(str(self.files["zarr.json"]))}
+        elif array_faults(CaseStore(self.files), self.metadata, self.files):
+            self.tags |= {fault.name, "damaged"}
+        else:
+            raise InapplicableError("nobody could detect that damage in this array")
+
+
+def _whole_shards(metadata: Metadata) -> tuple[int, ...]:
+    """The array's shape, were it to reach the far edge of its last shards."""
+    pairs = zip(metadata.grid.axes, shard_counts(metadata), strict=True)
+    return tuple(axis.span(count - 1).stop if count else 0 for axis, count in pairs)
+
+
+def _write_store(recipe: Recipe, metadata: Metadata, model: Model) -> Files:
+    store, text = MemoryStore(), (format_json(recipe.document) + "\n").encode()
+    if recipe.values is not None:
+        writing, values, selection = metadata, model.values, model.window
+        if recipe.beyond_edge or (recipe.layout.store_fill and not recipe.window):
+            writing = replace(metadata, array=metadata.array.with_shape(_whole_shards(metadata)))
+            values = position(writing.array, 5) if recipe.beyond_edge else writing.array.filled()
+            view(values, selection)[...] = model.values
+            selection = ()
+        if recipe.encoder:
+            writing = replace(writing, codecs=recipe.encoder(writing.codecs))
+        Array(store, text, writing, LATEST, recipe.layout, threads=1).write(values, selection)
+    files: Files = {"zarr.json": text, **store.values}
+    if recipe.edit:
+        recipe.edit(files, metadata)
+    return files
+
+
+def _store_tags(recipe: Recipe, metadata: Metadata, files: Files) -> set[str]:
+    overhangs = _whole_shards(metadata) != metadata.array.shape
+    possible, stored = math.prod(shard_counts(metadata)), len(files) - 1
+    facts = {
+        "overhang": overhangs,
+        "beyond-edge": recipe.beyond_edge and overhangs and stored,
+        "empty-chunks": recipe.holes and stored,
+        "absent-shard": stored < possible,
+        "built-sparse": not all(isinstance(value, bytes) for value in files.values()),
+        # One stored shard that is the whole array, read whole: all that a bare codec can do.
+        "single-shard": possible == stored == 1 and not overhangs,
+    }
+    tags = {*recipe.tags, *(tag for tag, holds in facts.items() if holds)}
+    return tags | document_tags(recipe.document) | layout_tags(recipe.layout if stored else None)

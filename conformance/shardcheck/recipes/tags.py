@@ -1,0 +1,146 @@
+"""Tags and needs, worked out from a recipe so that none is ever forgotten."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from shardcheck.audit.levels import Level, is_clipped, levels, name_of
+from shardcheck.cases.case import Request
+from shardcheck.protocol.data import Values, differing, numpy_type
+from shardcheck.protocol.identity import FEATURES, OPTIONAL
+from shardcheck.protocol.selections import completed, features_of, shape_of
+from shardcheck.recipes.metadata import Json
+from shardref import Layout
+from shardref.core.representation import Representation
+
+_COMPRESSORS = ("gzip", "zstd", "blosc")
+
+
+def needs_of(tags: Iterable[str]) -> tuple[str, ...]:
+    """The tags that an adapter can opt in to or out of."""
+    names = {tag.removeprefix("select:") for tag in tags}
+    return tuple(sorted(name for name in names if name in FEATURES or name in OPTIONAL))
+
+
+def codec_tags(text: str) -> set[str]:
+    """The optional codecs that a document names anywhere, valid or not."""
+    return {tag for tag in OPTIONAL if tag.startswith("codec:") and f'"{tag[6:]}"' in text}
+
+
+def document_tags(document: Json) -> set[str]:
+    """What a valid zarr.json uses."""
+    found, data_type = list(levels(document)), name_of(document["data_type"])
+    innermost = found[-1].configuration["codecs"]
+    indexes = [level.configuration["index_codecs"] for level in found]
+    checksums = [list(map(name_of, index)).count("crc32c") for index in indexes]
+    fill, shape = json.dumps(document["fill_value"]), document["shape"]
+    is_float = data_type.startswith(("float", "complex"))
+    nans = list(_nans_in(fill)) if is_float else []
+    facts = {
+        "dtype:" + re.sub("^r[0-9]+$", "raw", data_type): True,
+        "nested": len(found) > 1,
+        "clipped": is_clipped(document),
+        "transpose-before": any(level.before for level in found),
+        "transpose-inner": "transpose" in map(name_of, innermost),
+        "transpose-decides-division": any(
+            level.divides(level.lengths) != level.divides(level.untransposed) for level in found
+        ),
+        "codec-after": found[0].after,
+        "codec-after-nested": any(level.after for level in found[1:]),
+        "index-start": any(level.configuration.get("index_location") == "start" for level in found),
+        "index-location-omitted": any(
+            "index_location" not in level.configuration for level in found
+        ),
+        "index-no-checksum": 0 in checksums,
+        "index-two-checksums": max(checksums) > 1,
+        "index-big-endian": '"big"' in json.dumps(indexes),
+        "index-transposed": '"transpose"' in json.dumps(indexes),
+        "big-endian": '"big"' in json.dumps(innermost),
+        "inner-checksum": "crc32c" in map(name_of, innermost),
+        "two-compressors": sum(name_of(codec) in _COMPRESSORS for codec in innermost) > 1,
+        "blosc-unaligned": _has_unaligned_blosc(found, data_type),
+        "rank-0": not shape,
+        "empty-axis": 0 in shape,
+        "grid:rectilinear": name_of(document["chunk_grid"]) == "rectilinear",
+        "key:v2": name_of(document["chunk_key_encoding"]) == "v2",
+        "fill:bits": is_float and "0x" in fill,
+        "fill:nan-payload": any(mantissa != quiet or sign for sign, mantissa, quiet in nans),
+        "fill:signalling-nan": any(not mantissa & quiet for _, mantissa, quiet in nans),
+        "fill:nan": is_float and "NaN" in fill,
+        "fill:infinity": is_float and "Infinity" in fill,
+        "fill:negative-zero": is_float and re.search(r"-0(\.0)?(?![.0-9])", fill),
+        "fill:over-53-bits": "int" in data_type and abs(document["fill_value"]) > 2**53,
+    }
+    return {tag for tag, holds in facts.items() if holds} | codec_tags(
+        json.dumps(document["codecs"])
+    )
+
+
+def _has_unaligned_blosc(found: list[Level], data_type: str) -> bool:
+    """Whether some blosc codec's stride is out of step with the elements, or it sees none."""
+    innermost, size = found[-1].configuration["codecs"], numpy_type(data_type).itemsize
+    aligned = [
+        codec
+        for before, codec in itertools.pairwise(innermost)
+        if (name_of(before), name_of(codec)) == ("bytes", "blosc")
+        and size % codec["configuration"].get("typesize", 1) == 0
+    ]
+    chains = [innermost, *(level.after for level in found)]
+    return sum(name_of(codec) == "blosc" for chain in chains for codec in chain) > len(aligned)
+
+
+def _nans_in(fill: str) -> Iterator[tuple[int, int, int]]:
+    """The sign, the mantissa and the quiet bit of each NaN that is given as bits."""
+    for digits in re.findall("0x([0-9a-fA-F]+)", fill):
+        bits, info = int(digits, 16), np.finfo(f"f{len(digits) // 2}")
+        mantissa, exponent = bits % 2**info.nmant, (bits >> info.nmant) % 2**info.nexp
+        if mantissa and exponent == 2**info.nexp - 1:
+            yield bits >> (info.bits - 1), mantissa, 2 ** (info.nmant - 1)
+
+
+def layout_tags(layout: Layout | None) -> set[str]:
+    """The writer's choices, at any level."""
+    if layout is None:
+        return set()
+    facts = {
+        f"order:{layout.order}": layout.order != "morton",
+        "gaps": any(layout.gaps),
+        "append-only": layout.append_only,
+        "shared-bytes": layout.share_bytes,
+        "stored-fill": layout.store_fill,
+    }
+    return {tag for tag, holds in facts.items() if holds} | layout_tags(layout.inner)
+
+
+def request_tags(
+    requests: Sequence[Request], shape: tuple[int, ...], is_stored: bool
+) -> Iterator[str]:
+    """What is asked for."""
+    for request in requests:
+        selection = request.block.selection
+        yield request.op
+        yield from (f"select:{feature}" for feature in features_of(selection))
+        if request.op == "write" and is_stored:
+            yield "update"
+        if selection != completed((), shape):
+            yield "partial"
+        if 0 in shape_of(selection):
+            yield "empty-selection"
+        if request.http:
+            yield "http"
+        is_stored = is_stored or request.op == "write"
+
+
+def near_fill_tags(values: Values, array: Representation) -> set[str]:
+    """Whether an array that is written to has elements that only look like the fill value."""
+    if values.dtype.kind not in "fc":
+        return set()
+    fill = np.broadcast_to(array.fill_element(), values.shape)
+    with np.errstate(invalid="ignore"):
+        alike = differing(values, fill) & ((values == fill) | (np.isnan(values) & np.isnan(fill)))
+        parts = [(values.real, fill.real), (values.imag, fill.imag)]
+        other_nan = any((differing(a, b) & np.isnan(a) & np.isnan(b)).any() for a, b in parts)
+    return ({"near-fill"} if alike.any() else set()) | ({"other-nan"} if other_nan else set())

@@ -1,0 +1,141 @@
+"""The one result stream. Every report is drawn from these values, or from their JSON."""
+
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from shardcheck.cases.case import CORPUS_VERSION
+from shardcheck.files import check_format, read_json
+from shardcheck.schemas import check_against
+
+REPORT_FORMAT = 1
+REASONS = ("wrong-data", "refused", "accepted", "invalid-output", "crash", "timeout", "protocol")
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a case failed."""
+
+    reason: str
+    detail: str
+    wrong_values: bool = False
+    """Wrong values were returned or stored, and no error was."""
+    picture: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    """What came of one case for one implementation."""
+
+    case: str
+    clauses: list[str]
+    level: str
+    outcome: str
+    reason: str | None = None
+    known: bool = False
+    detail: str = ""
+    purpose: str = ""
+    tags: list[str] = field(default_factory=list)
+    expectation: str | None = None
+    known_because: str | None = None
+    wrong_values: bool | None = None
+    stderr: str | None = None
+    repeat: str | None = None
+    picture: dict[str, Any] | None = None
+    cost: dict[str, int] | None = None
+    least: dict[str, int] | None = None
+
+    @property
+    def family(self) -> str:
+        """The first half of the case's id."""
+        return self.case.partition("/")[0]
+
+    @property
+    def status(self) -> str:
+        """The outcome, with failures told apart: pass, skipped, known, must or should."""
+        return self.outcome if self.outcome != "fail" else "known" if self.known else self.level
+
+
+@dataclass(frozen=True)
+class ImplementationReport:
+    """One implementation's results, in the order of the corpus."""
+
+    name: str
+    version: str
+    spec: str
+    results: list[Result]
+    warnings: list[str] = field(default_factory=list)
+    stale: list[str] = field(default_factory=list)
+    stopped: str | None = None
+
+    @property
+    def label(self) -> str:
+        """Its name and version."""
+        return f"{self.name} {self.version}"
+
+
+@dataclass(frozen=True)
+class Report:
+    """A whole run."""
+
+    implementations: list[ImplementationReport]
+    complete: bool = True
+    corpus: str = CORPUS_VERSION
+
+    def is_at_fault(self, strict: bool) -> bool:
+        """Whether the run should exit with 1."""
+        counted = ("must", "should") if strict else ("must",)
+        return any(
+            one.stale or any(result.status in counted for result in one.results)
+            for one in self.implementations
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """The published form. Fields that do not apply are left out, but for `reason`."""
+
+        def present(items: list[tuple[str, Any]]) -> dict[str, Any]:
+            return {name: value for name, value in items if value is not None or name == "reason"}
+
+        listed = [asdict(one, dict_factory=present) for one in self.implementations]
+        head = {"format": REPORT_FORMAT, "corpus": self.corpus, "complete": self.complete}
+        return {**head, "implementations": listed}
+
+
+def read_report(path: Path) -> Report:
+    """A report that `run --json` wrote, in this release or an earlier one."""
+    content = read_json(path)
+    check_format(content, REPORT_FORMAT, path)
+    check_against("report", content, path)
+
+    def known_fields(kind: type, entry: dict[str, Any]) -> dict[str, Any]:
+        return {item.name: entry[item.name] for item in fields(kind) if item.name in entry}
+
+    implementations = []
+    for entry in content["implementations"]:
+        results = [Result(**known_fields(Result, result)) for result in entry["results"]]
+        implementations.append(
+            ImplementationReport(
+                **{**known_fields(ImplementationReport, entry), "results": results}
+            )
+        )
+    return Report(implementations, content["complete"], content["corpus"])
+
+
+def merged(reports: list[Report]) -> Report:
+    """Several reports as one. Runs of one implementation over different cases are joined."""
+    joined: list[ImplementationReport] = []
+    for one in (one for report in reports for one in report.implementations):
+        cases = {result.case for result in one.results}
+        for place, other in enumerate(joined):
+            is_same = (other.label, other.spec) == (one.label, one.spec)
+            if is_same and cases.isdisjoint(result.case for result in other.results):
+                notes = [*other.warnings, *one.warnings], [*other.stale, *one.stale]
+                results, stopped = [*other.results, *one.results], other.stopped or one.stopped
+                joined[place] = ImplementationReport(
+                    one.name, one.version, one.spec, results, *notes, stopped
+                )
+                break
+        else:
+            joined.append(one)
+    corpus = ", ".join(dict.fromkeys(report.corpus for report in reports))
+    return Report(joined, all(report.complete for report in reports), corpus)

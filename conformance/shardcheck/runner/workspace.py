@@ -1,0 +1,182 @@
+"""Benches: each case's private copy of its store, under a name that gives nothing away."""
+
+import json
+import os
+import secrets
+import shutil
+import stat
+import tempfile
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from shardcheck.audit.arrays import looks_like_a_shard
+from shardcheck.cases.case import Cost, Request, SparseFile, StoreFiles
+from shardcheck.cases.stores import read_file, walk_files, write_files
+from shardcheck.errors import ShardcheckError
+from shardcheck.protocol.selections import to_wire
+from shardref import FolderStore, MemoryStore, Store
+
+if TYPE_CHECKING:
+    from shardcheck.runner.http_server import Mount, StoreServer
+
+_GROUP = b'{"zarr_format": 3, "node_type": "group", "attributes": {}}\n'
+_COMPARED_BYTES = 2**22
+
+Snapshot = dict[str, bytes | tuple[int, int]]
+"""Each file's content or, if that is too big to hold, its size and time of change."""
+
+
+class Workspace:
+    """The folder that holds every path an adapter is sent, and the server for it."""
+
+    def __init__(self, parent: Path | None = None, keep: bool = False) -> None:
+        self.keep = keep
+        self._server: StoreServer | None = None
+        self._lock = threading.Lock()
+        self._janitor = ThreadPoolExecutor(1)  # Removing folders is slow, and need hold nobody up.
+        try:
+            if parent is None:
+                self.folder = Path(tempfile.mkdtemp(prefix="shardcheck-")).resolve()
+            else:  # With ordinary permissions, since a container may run as someone else.
+                self.folder = parent.resolve() / f"shardcheck-{secrets.token_hex(4)}"
+                self.folder.mkdir(parents=True)
+        except OSError as error:
+            raise ShardcheckError(f"cannot make a folder to work in: {error}") from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._server:
+            self._server.close()
+        self._janitor.shutdown(cancel_futures=True)
+        if not self.keep:
+            _remove(self.folder)
+
+    def mount(self, name: str, folder: Path) -> "Mount":
+        """Serve a folder over HTTP."""
+        with self._lock:
+            if self._server is None:
+                from shardcheck.runner.http_server import StoreServer  # aiohttp is slow to load.
+
+                self._server = StoreServer()
+            return self._server.mount(name, folder)
+
+    @contextmanager
+    def case_folder(self, files: StoreFiles) -> Iterator["CaseFolder"]:
+        """A new copy of a store."""
+        copy = CaseFolder(self, self.folder / secrets.token_hex(6))
+        try:
+            copy.lay_out(files)
+            yield copy
+        finally:
+            if self.keep:
+                copy.save_requests()
+            else:
+                self._janitor.submit(_remove, copy.folder)
+
+
+class CaseFolder:
+    """One array in a group, and the data files of the requests about it."""
+
+    def __init__(self, workspace: Workspace, folder: Path) -> None:
+        self._workspace, self.folder = workspace, folder
+        self.array = folder / "group" / "array"
+        self.state: Snapshot = {}
+        """The array as it was last seen."""
+        self._messages: list[dict[str, Any]] = []
+
+    def lay_out(self, files: StoreFiles) -> None:
+        """Write the store."""
+        try:
+            write_files(files, self.array)
+            (self.array.parent / "zarr.json").write_bytes(_GROUP)
+        except OSError as error:
+            raise ShardcheckError(f"cannot write a case's store: {error}") from None
+        is_small = all(
+            not isinstance(v, SparseFile) and len(v) <= _COMPARED_BYTES for v in files.values()
+        )
+        self.state = dict(files) if is_small else self._snapshot()  # type: ignore[arg-type]
+
+    @contextmanager
+    def message(self, request: Request) -> Iterator[tuple[dict[str, Any], Path]]:
+        """A request as it is sent, and its data file, which goes before it can tell on a read."""
+        data = self.folder / f"{len(self._messages)}.bin"
+        if request.op == "write":
+            data.write_bytes(request.block.data)
+        array = f"{self._mount.url}/{self.array.name}" if request.http else str(self.array)
+        message = {
+            "op": request.op,
+            "array": array,
+            **to_wire(request.block.selection),
+            "data": str(data),
+        }
+        self._messages.append(message)
+        yield message, data
+        if not self._workspace.keep:
+            with suppress(OSError):
+                data.unlink()
+
+    def changes(self) -> list[str]:
+        """The shards and metadata that differ from when the array was last seen.
+
+        Other files, such as locks, are no part of an array.
+        """
+        before, self.state = self.state, self._snapshot()
+        keys = (
+            key for key in {*before, *self.state} if key == "zarr.json" or looks_like_a_shard(key)
+        )
+        return sorted(key for key in keys if before.get(key) != self.state.get(key))
+
+    @property
+    def store(self) -> Store:
+        """The array as it was last seen, from memory if all of it is there."""
+        held = {key: data for key, data in self.state.items() if isinstance(data, bytes)}
+        return MemoryStore(held) if len(held) == len(self.state) else FolderStore(self.array)
+
+    @property
+    def cost(self) -> Cost | None:
+        """What has been fetched over HTTP, if anything was asked for that way."""
+        return self._mount.cost if "_mount" in vars(self) else None
+
+    def scrub(self, text: str) -> str:
+        """Take this run's paths out of a message, so that reports can be compared."""
+        if "_mount" in vars(self):
+            text = text.replace(self._mount.url, "<url>")
+        return text.replace(str(self.array), "<array>").replace(str(self.folder), "<case>")
+
+    def save_requests(self) -> None:
+        """Write what was sent, ready to be piped into the adapter."""
+        messages = [{"op": "hello", "protocol": 1}, *self._messages]
+        lines = (json.dumps({"id": number, **sent}) + "\n" for number, sent in enumerate(messages))
+        with suppress(OSError):
+            (self.folder / "requests.jsonl").write_text("".join(lines))
+
+    @cached_property
+    def _mount(self) -> "Mount":
+        return self._workspace.mount(self.folder.name, self.array.parent)
+
+    def _snapshot(self) -> Snapshot:
+        state: Snapshot = {}
+        with suppress(OSError):  # What cannot be read any more counts as changed.
+            for key, entry in walk_files(self.array):
+                facts = entry.stat(follow_symlinks=False)
+                is_held = stat.S_ISREG(facts.st_mode) and facts.st_size <= _COMPARED_BYTES
+                state[key] = read_file(entry) if is_held else (facts.st_size, facts.st_mtime_ns)
+        return state
+
+
+def _remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():  # The adapter may have taken permissions away.
+        for parent, names, _ in os.walk(folder):
+            for child in (Path(parent, name) for name in names):
+                with suppress(OSError):
+                    if not child.is_symlink():
+                        child.chmod(0o700)
+        shutil.rmtree(folder, ignore_errors=True)

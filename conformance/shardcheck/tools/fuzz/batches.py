@@ -1,0 +1,133 @@
+"""Batches: the unit of search that Hypothesis runs, and can run again to shrink a failure."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from hypothesis import HealthCheck, Phase, Verbosity, assume, given, seed, settings
+from hypothesis import strategies as st
+from hypothesis.errors import Flaky, Unsatisfiable
+from hypothesis.internal.conjecture import providers
+from hypothesis.stateful import run_state_machine_as_test
+
+from shardcheck.recipes.build import Definition
+from shardcheck.runner.pool import Pool
+from shardcheck.tools.fuzz.cross_check import CrossCheck, Finding, Tally
+from shardcheck.tools.fuzz.shared_array import SharedArray
+from shardcheck.tools.fuzz.strategies.examples import definitions
+
+_SHRINK_EFFORT = 1200
+MOST_TIMEOUTS = 3
+
+
+class Halt(BaseException):
+    """Ends a run of Hypothesis, which would take an Exception for a failing example."""
+
+
+class _RepeatedError(Exception):
+    """The failure that is being shrunk has happened again."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some examples that follow from a seed alone, whatever the implementations do."""
+
+    seed: int
+    size: int
+    is_shared: bool
+
+    def search(self, pools: Sequence[Pool], is_over: Callable[[], bool]) -> Tally:
+        """Try every example. No failure ends it, unless adapters keep hanging."""
+
+        def before_trial(tally: Tally) -> None:
+            if is_over() or tally.timeouts >= MOST_TIMEOUTS:
+                raise Halt
+
+        check = CrossCheck(pools, before_trial=before_trial)
+        self._run(check, [Phase.generate])
+        return check.tally
+
+    def shrink(
+        self,
+        pools: Sequence[Pool],
+        found: Finding,
+        is_wanted: Callable[[Finding], bool],
+        is_over: Callable[[], bool],
+    ) -> Finding:
+        """The smallest example that Hypothesis reaches, within a fixed effort."""
+        best, limit = found, None
+
+        def notice(finding: Finding) -> None:
+            nonlocal best, limit
+            if is_wanted(finding):
+                best, limit = finding, limit or check.tally.effort + _SHRINK_EFFORT
+                check.is_shrinking = True
+                raise _RepeatedError
+
+        def before_trial(tally: Tally) -> None:
+            if is_over() or (limit and tally.effort > limit):
+                raise Halt
+
+        check = CrossCheck(pools, notice, before_trial)
+        if not found.is_second_hand:
+            check.only = frozenset({found.number})
+        with suppress(_RepeatedError, Flaky):
+            self._run(check, [Phase.generate, Phase.shrink])
+        return best
+
+    def _run(self, check: CrossCheck, phases: list[Phase]) -> None:
+        targets = [pool.identity.capabilities for pool in check.pools[1:]]
+        seen: set[str] = set()
+        options = settings(
+            max_examples=self.size,
+            stateful_step_count=6,
+            phases=phases,
+            database=None,
+            deadline=None,
+            derandomize=False,
+            report_multiple_bugs=False,
+            print_blob=False,
+            verbosity=Verbosity.quiet,
+            suppress_health_check=list(HealthCheck),
+        )
+
+        @seed(self.seed)
+        @options
+        @given(st.sampled_from(targets).flatmap(definitions))
+        def try_example(definition: Definition) -> None:
+            # Hypothesis spends most examples on small variations of the last, which finds less.
+            document = json.dumps(definition.recipe.document)
+            assume(document not in seen or check.is_shrinking)
+            seen.add(document)
+            check.try_example(definition)
+
+        @seed(self.seed)
+        def shared_array() -> SharedArray:
+            return SharedArray(check, targets)
+
+        with suppress(Halt, Unsatisfiable):
+            if self.is_shared:
+                run_state_machine_as_test(shared_array, settings=options)  # type: ignore[arg-type]
+            else:
+                try_example()
+
+
+@contextmanager
+def repeatable() -> Iterator[None]:
+    """Keep Hypothesis from drawing constants out of whichever local modules have been imported.
+
+    That would make a seed's examples depend on import order, and on how shardcheck is installed.
+    There is no setting for it.
+    """
+    names = vars(providers)
+    if not {"_get_local_constants", "Constants", "CONSTANTS_CACHE"} <= set(names):
+        yield
+        return
+    original, names["_get_local_constants"] = names["_get_local_constants"], names["Constants"]
+    names["CONSTANTS_CACHE"].cache.clear()
+    try:
+        yield
+    finally:
+        names["_get_local_constants"] = original
+        names["CONSTANTS_CACHE"].cache.clear()

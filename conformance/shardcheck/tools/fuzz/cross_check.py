@@ -1,0 +1,150 @@
+"""Putting generated examples before the implementations, and noting what is seen."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from shardcheck.cases.case import Case, Request
+from shardcheck.recipes.build import Definition, assemble
+from shardcheck.recipes.recipe import Files, Read
+from shardcheck.recipes.store import BuiltStore
+from shardcheck.results.known_failures import excuse
+from shardcheck.results.report import Failure
+from shardcheck.runner.pool import Pool
+
+REFERENCE = 0
+"""The reference is always the first of the players."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A failure that no known fault accounts for."""
+
+    number: int
+    definition: Definition
+    case: Case
+    level: str
+    failure: Failure
+    is_second_hand: bool
+    """The store is as another player left it."""
+
+    @property
+    def signature(self) -> tuple[int, str, str, bool]:
+        """What has to stay the same while it shrinks."""
+        return self.number, self.level, self.failure.reason, self.failure.wrong_values
+
+
+@dataclass
+class Tally:
+    """What a batch of examples reached."""
+
+    examples: int = 0
+    shared_arrays: int = 0
+    timeouts: int = 0
+    effort: int = 0
+    """Trials, with those that cost an adapter its life weighing more. Unlike time, it repeats."""
+    tags: Counter[str] = field(default_factory=Counter)
+    pairs: Counter[tuple[int, int]] = field(default_factory=Counter)
+    """Stores of one player's writing that another read."""
+    known: Counter[tuple[int, str]] = field(default_factory=Counter)
+    findings: list[Finding] = field(default_factory=list)
+
+    def add(self, other: "Tally") -> None:
+        """Take in another batch."""
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) + value)
+
+
+@dataclass
+class CrossCheck:
+    """The implementations, and a tally of how they fare."""
+
+    pools: Sequence[Pool]
+    notice: Callable[[Finding], None] = lambda _: None
+    before_trial: Callable[[Tally], None] = lambda _: None
+    only: frozenset[int] | None = None
+    """While a failure shrinks, those that it takes to repeat it."""
+    is_shrinking: bool = False
+    tally: Tally = field(default_factory=Tally)
+
+    def can_take(self, number: int, case: Case) -> bool:
+        """Whether a player declares all that a case needs."""
+        return not self.pools[number].identity.capabilities.missing(case.needs)
+
+    def allows(self, number: int, case: Case) -> bool:
+        """Whether it can take a case, and the store is valid under its version."""
+        return (
+            self.can_take(number, case)
+            and case.versions[self.pools[number].identity.capabilities.spec].valid
+        )
+
+    def try_example(self, definition: Definition) -> None:
+        """Every player meets the example, and what each one writes the others read."""
+        built = BuiltStore.of(definition.recipe)
+        requests = built.take(definition.recipe.steps)
+        if definition.recipe.fault:
+            built.apply_fault(definition.recipe.fault)
+        case = assemble(definition, built, requests)
+        self.tally.examples += 1
+        self.tally.tags.update(case.tags)
+        present = [n for n in range(len(self.pools)) if self.only is None or n in self.only]
+        for number in (n for n in present if self.can_take(n, case)):
+            left = self.attempt(number, definition, case)
+            if left is None or "write" not in case.tags or not self.allows(number, case):
+                continue
+            written = replace(built, files=left)
+            read_back = assemble(definition, written, written.take([Read()]))
+            # The judge has read it with the reference already.
+            self.tally.pairs[number, REFERENCE] += number != REFERENCE
+            for reader in present:
+                if reader not in (number, REFERENCE) and self.allows(reader, read_back):
+                    self.attempt(reader, definition, read_back, writer=number)
+
+    def turn(
+        self,
+        number: int,
+        writer: int,
+        definition: Definition,
+        built: BuiltStore,
+        requests: list[Request],
+    ) -> Files | None:
+        """One player's turn at a shared array. The reference makes good a turn that fails."""
+        case = assemble(definition, built, requests)
+        left = self.attempt(number, definition, case, writer)
+        return (
+            left
+            if left is not None or number == REFERENCE
+            else self.attempt(REFERENCE, definition, case, writer)
+        )
+
+    def attempt(
+        self, number: int, definition: Definition, case: Case, writer: int | None = None
+    ) -> Files | None:
+        """One trial. Returns the store as it was left, if the trial passed."""
+        self.before_trial(self.tally)
+        pool = self.pools[number]
+        verdict = case.versions[pool.identity.capabilities.spec]
+        trial = pool.examine(case, verdict.expectation)
+        self.tally.effort += 1 + 15 * trial.is_spent
+        if (author := writer or REFERENCE) != number and len(case.store) > 1:
+            self.tally.pairs[author, number] += 1
+        if not trial.failure:
+            files: Files = {
+                key: data for key, data in (trial.store or {}).items() if isinstance(data, bytes)
+            }
+            # Under `either`, a refused write would leave the model ahead of the store.
+            return files if verdict.expectation == "values" else None
+        if trial.failure.reason == "timeout":
+            self.tally.effort += 300
+            self.tally.timeouts += 1
+        if entry := excuse(
+            pool.implementation.known.of(pool.identity), case.id, case.tags, trial.failure.reason
+        ):
+            self.tally.known[number, entry.reason] += 1
+        else:
+            finding = Finding(
+                number, definition, case, verdict.level, trial.failure, writer is not None
+            )
+            self.tally.findings.append(finding)
+            self.notice(finding)
+        return None

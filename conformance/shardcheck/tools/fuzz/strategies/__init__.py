@@ -1,0 +1,1 @@
+"""Hypothesis strategies for arrays, requests and whole cases."""

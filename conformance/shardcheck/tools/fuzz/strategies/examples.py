@@ -1,0 +1,110 @@
+"""Strategies for whole cases: a store, what is asked of it, and what should come of that."""
+
+import json
+from dataclasses import replace
+
+from hypothesis import reject
+from hypothesis import strategies as st
+
+from shardcheck.audit.levels import is_clipped, levels
+from shardcheck.cases.case import Case
+from shardcheck.protocol.identity import Capabilities
+from shardcheck.recipes.build import Definition, build
+from shardcheck.recipes.compressor_variants import GZIP_NAMED, ZSTD_STREAMED
+from shardcheck.recipes.faults.invalid_metadata import IN_THE_CODEC, UNRECOGNISED
+from shardcheck.recipes.faults.shard_edit import InapplicableError
+from shardcheck.recipes.metadata import Json
+from shardcheck.recipes.recipe import Read, Recipe, Write, scattered
+from shardcheck.tools.fuzz.strategies.arrays import (
+    EVERYTHING,
+    EXAMPLE_ID,
+    chance,
+    documents,
+    layouts,
+    one_of,
+)
+from shardcheck.tools.fuzz.strategies.damage import damaged
+from shardcheck.tools.fuzz.strategies.requests import changes, reads
+
+_STORED = ("position", "position", "position", "noise", "extremes", "striped")
+# Those that are faults in any document.
+_MISWRITTEN = {
+    **UNRECOGNISED,
+    **{
+        name: IN_THE_CODEC[name]
+        for name in (
+            "no-codecs",
+            "no-index-codecs",
+            "chunk-rank-high",
+            "index-gzip",
+            "location-middle",
+        )
+    },
+}
+
+
+@st.composite
+def stores(draw: st.DrawFn, document: Json) -> Recipe:
+    """A valid store for a document, in any layout and with holes at any level."""
+    layout = draw(layouts())
+    recipe = Recipe(
+        document, layout=layout, values="striped" if layout.share_bytes else one_of(draw, _STORED)
+    )
+    if chance(draw, 2):
+        depth = draw(st.integers(0, len(list(levels(document)))))
+        holes = scattered(
+            document, depth, every=draw(st.integers(2, 4)), first=draw(st.integers(0, 1))
+        )
+        recipe = replace(recipe, holes=holes)
+    if chance(draw, 3):
+        is_zstd = '"zstd", "configuration"' in json.dumps(document)
+        recipe = replace(recipe, encoder=ZSTD_STREAMED if is_zstd else GZIP_NAMED)
+    return replace(recipe, beyond_edge=chance(draw, 6))
+
+
+@st.composite
+def definitions(draw: st.DrawFn, capabilities: Capabilities = EVERYTHING) -> Definition:
+    """Reads, writes, updates, clipped shapes, invalid metadata and damage."""
+    kinds = ["read"] * 3 + ["clipped"] * 2 + ["damaged"] * 4 + ["miswritten"] * 2
+    kind = one_of(draw, kinds + (["write"] * 2 + ["update"] * 7) * capabilities.has("write"))
+    clipped = True if kind == "clipped" else False if kind in ("damaged", "miswritten") else None
+    document = draw(documents(capabilities, clipped))
+    recipe, shape = draw(stores(document)), tuple(document["shape"])
+    clauses = ["sharding.entry"]
+    if kind == "damaged":
+        return draw(damaged(recipe, capabilities))
+    if kind in ("clipped", "miswritten"):
+        is_write = capabilities.has("write") and chance(draw, 2)
+        values = None if is_write or chance(draw, 4) else recipe.values
+        recipe = replace(recipe, values=values, steps=(Write() if is_write else Read(),))
+    elif kind == "read":
+        parts = draw(st.lists(reads(shape, capabilities), min_size=1, max_size=3))
+        if capabilities.has("http") and chance(draw, 4):
+            parts = [replace(part, http=True) for part in parts]
+        recipe = replace(recipe, steps=(*parts, *[Read()] * draw(st.booleans())))
+    else:
+        taken = tuple(draw(changes(shape, capabilities)))
+        recipe = replace(recipe, values=None if kind == "write" else recipe.values, steps=taken)
+        clauses.append("core.encoding")
+    if kind != "miswritten":
+        what = "Clipped shapes" if is_clipped(document) else "Requests"
+        return Definition(
+            EXAMPLE_ID, f"{what} that a random search came upon.", tuple(clauses), recipe
+        )
+    name = one_of(
+        draw,
+        [name for name in _MISWRITTEN if name != "index-gzip" or capabilities.has("codec:gzip")],
+    )
+    wrong = _MISWRITTEN[name]
+    cited = (wrong.clause, *["ruling.invalid-metadata"] * (name not in UNRECOGNISED))
+    recipe = replace(recipe, fault=wrong.fault(name))
+    return Definition(EXAMPLE_ID, f"The metadata has {wrong.what}.", cited, recipe, "refusal")
+
+
+@st.composite
+def cases(draw: st.DrawFn, capabilities: Capabilities = EVERYTHING) -> Case:
+    """A whole case, as the corpus holds them, but with no twin."""
+    try:
+        return build(draw(definitions(capabilities)))
+    except InapplicableError:
+        reject()

@@ -1,0 +1,1 @@
+"""`inspect`: showing where every byte of a shard goes."""

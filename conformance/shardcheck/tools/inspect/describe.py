@@ -1,0 +1,245 @@
+"""The anatomy of an array and one of its shards, as plain data that every view is drawn from."""
+
+import itertools
+import math
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from shardcheck.audit.levels import levels, name_of
+from shardcheck.audit.places import Place, shard_at, shard_counts, shard_positions
+from shardcheck.audit.shards import ShardMap, audit_shard
+from shardcheck.errors import ShardcheckError
+from shardcheck.protocol.data import show
+from shardcheck.tools.datasets.findings import Finding, bounds
+from shardcheck.tools.datasets.locations import Below, find_target, node_paths
+from shardcheck.tools.datasets.nodes import Node, read_node
+from shardref import ORDERS, Limits, Metadata, Store, StoreError
+from shardref.core.grids import Position
+from shardref.core.orders import in_order
+
+INSPECTION_FORMAT = 1
+SHOWN = 64
+"""Entries of one index, beyond which it is summarised."""
+_NESTED_SHOWN = 4
+_MOST_PROBED = 1000
+
+Description = dict[str, Any]
+
+
+def describe(
+    location: str | os.PathLike[str],
+    key: str | None,
+    limits: Limits,
+    options: Mapping[str, str],
+    show_all: bool,
+) -> Description:
+    """The array at a location, and the given shard or else the first that is stored."""
+    target = find_target(location, options)
+    store, node = _the_array(target.store, target.name, limits)
+    result: Description = {
+        "format": INSPECTION_FORMAT,
+        "location": target.name,
+        "array": None,
+        "shard": None,
+    }
+    findings, metadata = node.findings, node.metadata
+    if metadata:
+        result["array"] = _geometry(node, metadata)
+        position = _chosen(store, metadata, key or target.key)
+    if metadata and position is not None:
+        key = metadata.key_encoding.encode(position)
+        shard = audit_shard(store, key, metadata, position, decode=node.can_decode)
+        region = bounds(Place.of_shard(metadata, position).box(metadata.array.shape))
+        result["shard"] = {
+            "key": key,
+            "region": region,
+            "map": shard and _describe(shard, show_all),
+        }
+        findings += [
+            Finding.of(fault, metadata, position)
+            for fault in (shard.all_faults(key) if shard else [])
+        ]
+    notes = [*node.warnings, *(f"not checked: {what}" for what in node.unchecked)]
+    return {
+        **result,
+        "findings": [{**asdict(one), "text": str(one)} for one in findings],
+        "notes": notes,
+    }
+
+
+def _the_array(store: Store, name: str, limits: Limits) -> tuple[Store, Node]:
+    node = read_node(store, limits)
+    if node is None or (node.kind == "group" and not node.findings):
+        below = {
+            path: read_node(Below(store, path), limits) for path in (node_paths(store) or [])[:200]
+        }
+        arrays = {path: one for path, one in below.items() if one and one.kind == "array"}
+        if len(arrays) != 1:
+            choice = (
+                f"; name one of {', '.join(path.rstrip('/') for path in list(arrays)[:8])}"
+                if arrays
+                else ""
+            )
+            raise ShardcheckError(f"{name} is not a Zarr v3 array{choice}")
+        path, node = arrays.popitem()
+        store = Below(store, path)
+    if node.kind not in ("array", "group"):
+        raise ShardcheckError(f"{name} has no shards to show ({node.kind})")
+    return store, node
+
+
+def _chosen(store: Store, metadata: Metadata, key: str | None) -> Position | None:
+    if key is not None:
+        if (position := shard_at(metadata, key)) is None:
+            example = metadata.key_encoding.encode((0,) * len(metadata.array.shape))
+            grid = "x".join(map(str, shard_counts(metadata)))
+            raise ShardcheckError(
+                f"there is no shard {key}; keys look like {example}, on a grid of {grid}"
+            )
+        return position
+    with suppress(StoreError):
+        return next(
+            (at for name in store.keys() if (at := shard_at(metadata, name)) is not None), None
+        )
+    probed = itertools.islice(shard_positions(metadata), _MOST_PROBED)
+    return next((at for at in probed if store.get(metadata.key_encoding.encode(at), 0, 1)), None)
+
+
+def _geometry(node: Node, metadata: Metadata) -> Description:
+    def names(codecs: list[Any]) -> list[str]:
+        return list(map(name_of, codecs))
+
+    grid = node.document["chunk_grid"]["configuration"]
+    found = [
+        {
+            "before": names(level.before),
+            "chunk_shape": list(map(int, level.configuration["chunk_shape"])),
+            "codecs": names(level.configuration["codecs"]),
+            "index_codecs": names(level.configuration["index_codecs"]),
+            "index_location": level.configuration.get("index_location", "end"),
+            "after": names(level.after),
+        }
+        for level in levels(node.document)
+    ]
+    if not node.can_decode:
+        found[-1]["codecs"] = ["unknown"]
+    return {
+        "shape": metadata.array.shape,
+        "data_type": name_of(node.document["data_type"]) if node.can_decode else "unchecked",
+        "fill_value": show(metadata.array.fill_element()) if node.can_decode else None,
+        "needs": node.needs,
+        "shard_shape": [axis.runs[0][0] for axis in metadata.grid.axes]
+        if "chunk_shape" in grid
+        else None,
+        "shards": shard_counts(metadata),
+        "levels": found,
+    }
+
+
+def _describe(shard: ShardMap, show_all: bool) -> Description:
+    grid = shard.sharding.inner_grid(shard.shape)
+    faulty = {fault.inner_chunk[0] for fault in shard.faults if fault.inner_chunk}
+    faulty |= {
+        at for at, inner in shard.nested.items() if any(one.faults for _, one in inner.walk())
+    }
+    most = None if show_all else SHOWN
+    shown = sorted({*itertools.islice(grid.positions(), most), *sorted(faulty)[:most]})
+    nested = [
+        *sorted(faulty & set(shard.nested))[:most],
+        *sorted(set(shard.nested) - faulty)[: most and _NESTED_SHOWN],
+    ]
+    is_readable = bool(shard.entries) or not shard.faults
+    entries = [
+        {
+            "position": position,
+            "shape": grid.chunk_shape(position),
+            "offset": entry.offset if (entry := shard.entries.get(position)) else None,
+            "nbytes": entry.nbytes if entry else None,
+            "fault": position in faulty,
+        }
+        for position in (shown if is_readable else [])
+    ]
+    spans = list(_spans(shard, faulty, is_readable))
+    return {
+        "shape": shard.shape,
+        "size": shard.size,
+        "unwrapped": shard.is_wrapped,
+        "chunks_per_shard": grid.shape,
+        "stored_chunks": len(shard.entries),
+        "unused_bytes": shard.unused_bytes() if is_readable else None,
+        "write_orders": _orders(shard, grid.shape),
+        "entries": entries,
+        "omitted_entries": math.prod(grid.shape) - len(entries),
+        "spans": spans if show_all else _summarised(spans),
+        "nested": [
+            {"position": at, "map": _describe(shard.nested[at], show_all)} for at in sorted(nested)
+        ],
+        "omitted_nested": len(shard.nested) - len(nested),
+    }
+
+
+def _orders(shard: ShardMap, counts: tuple[int, ...]) -> list[str]:
+    """Every named order that the offsets agree with. Small grids agree with several."""
+    actual = sorted(shard.entries, key=shard.entries.__getitem__)
+    return [
+        order
+        for order in ORDERS
+        if order != "unordered" and actual and in_order(actual, counts, order, 0) == actual
+    ]
+
+
+def _spans(shard: ShardMap, faulty: set[Position], is_readable: bool) -> Iterator[Description]:
+    """Every byte, once, in order. Bytes with two claims on them are shared."""
+    claims: list[tuple[int, int, Any]] = [
+        (entry.offset, entry.offset + entry.nbytes, at) for at, entry in shard.entries.items()
+    ]
+    if section := shard.index_section:
+        end = section.stop - 4 * len(shard.sharding.index_codecs.bytes_to_bytes)
+        claims += [(section.start, end, "index"), (end, section.stop, "checksum")]
+    events: dict[int, list[tuple[bool, Any]]] = {0: [], shard.size: []}
+    for start, stop, owner in claims:
+        if start < min(stop, shard.size):
+            events.setdefault(start, []).append((True, owner))
+            events.setdefault(min(stop, shard.size), []).append((False, owner))
+    owners: dict[Any, None] = {}
+    is_index_bad = any(not fault.inner_chunk for fault in shard.faults)
+    for start, stop in itertools.pairwise(sorted(events)):
+        for opens, owner in events[start]:
+            if opens:
+                owners[owner] = None
+            else:
+                del owners[owner]
+        chunks = [owner for owner in itertools.islice(owners, SHOWN) if not isinstance(owner, str)]
+        kind = next((name for name in ("index", "checksum") if name in owners), None)
+        kind = kind or (
+            "shared"
+            if len(chunks) > 1
+            else "chunk"
+            if chunks
+            else "unused"
+            if is_readable
+            else "unknown"
+        )
+        is_bad = not faulty.isdisjoint(chunks) or (
+            is_index_bad and (kind in ("index", "checksum") or not section)
+        )
+        yield {"start": start, "stop": stop, "kind": kind, "chunks": chunks, "fault": is_bad}
+
+
+def _summarised(spans: list[Description]) -> list[Description]:
+    """Fold the sound spans of a long map into runs, but for the first few."""
+    if len(spans) <= 2 * SHOWN + 3:
+        return spans
+    folded, faults = spans[: SHOWN // 4], 0
+    for span in spans[SHOWN // 4 :]:
+        faults += span["fault"]
+        if (span["fault"] and faults <= SHOWN) or span["kind"] in ("index", "checksum"):
+            folded.append(span)
+        elif folded[-1]["kind"] == "many":
+            folded[-1] |= {"stop": span["stop"], "count": folded[-1]["count"] + 1}
+        else:
+            folded.append({**span, "kind": "many", "chunks": [], "fault": False, "count": 1})
+    return folded

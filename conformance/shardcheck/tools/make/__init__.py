@@ -1,0 +1,1 @@
+"""`make`: fixtures built from options."""

@@ -1,0 +1,1 @@
+"""`spec`: checking the text of the specification, and comparing its versions."""

@@ -1,0 +1,154 @@
+"""The search: it repeats, it accuses nobody wrongly, and what it finds can be replayed."""
+
+import math
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+
+import shardref
+from running_in_process import results_of
+from shardcheck import strategies
+from shardcheck.adapters.implementations import of_library
+from shardcheck.cases.load import load_cases
+from shardcheck.protocol.identity import OPTIONAL, Capabilities, Identity
+from shardcheck.results.known_failures import read_known_failures
+from shardcheck.tools.fuzz.save import save_finding
+from shardcheck.tools.fuzz.search import Plan, fuzz
+from wrong_codecs import CATALOGUE, Plain
+
+QUICK = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+BASELINE = Capabilities("1.0", (), OPTIONAL)
+
+
+@QUICK
+@given(strategies.stored_arrays())
+def test_stored_arrays_hold_their_values(example):
+    values = shardref.open_array(shardref.MemoryStore(example.files)).read()
+    bits = (
+        (lambda array: array.tolist())
+        if values.dtype == object
+        else (lambda array: array.tobytes())
+    )
+    assert bits(values) == bits(example.values)
+
+
+@QUICK
+@given(strategies.cases(BASELINE))
+def test_examples_need_nothing_undeclared(case):
+    assert case.needs == ()
+
+
+def test_it_reaches_the_format_pairs_everyone_and_accuses_no_right_codec():
+    old = type("Old", (Plain,), {"spec": "1.0"})
+    search = fuzz([of_library(Plain()), of_library(old())], Plan(seed=1, examples=150))
+    assert [finding.failure.detail for finding in search.findings] == []
+    tags = (
+        "nested",
+        "clipped",
+        "empty-chunks",
+        "damaged",
+        "update",
+        "select:points",
+        "transpose-before",
+    )
+    assert all(search.tally.tags[tag] >= 5 for tag in tags), search.tally.tags
+    assert {pair for pair, count in search.tally.pairs.items() if count} == {
+        (a, b) for a in range(3) for b in range(3) if a != b
+    }
+    assert search.tally.shared_arrays == 15
+
+
+def test_the_same_seed_gives_the_same_run_at_any_number_of_jobs(cli):
+    first, second, other = (
+        cli("fuzz", "reference", "--seed", seed, "--examples", 60, "-j", jobs).partition("\n")[2]
+        for seed, jobs in [(5, 1), (5, 2), (6, 2)]
+    )
+    assert first == second != other
+
+
+def test_a_time_budget_ends_the_search(cli):
+    assert "No new failure" in cli("fuzz", "reference", "--time", 1)
+
+
+@pytest.mark.parametrize(
+    "name", ["OffsetsAfterIndex", "UpdateDropsOtherChunks", "NeverChecksDivision"]
+)
+def test_a_failure_is_shrunk_and_saved_as_a_case(tmp_path, name):
+    search = fuzz([of_library(CATALOGUE[name]())], Plan(seed=0, examples=30))
+    finding = min(
+        search.findings, key=lambda one: math.prod(one.definition.recipe.document["shape"])
+    )
+    assert finding.number == 1 and math.prod(finding.definition.recipe.document["shape"]) <= 6
+    case_id = save_finding(search, finding, tmp_path)
+    saved = {case.id: case for case in load_cases(tmp_path)}
+    outcomes = [
+        results_of(one(), [saved[case_id]], saved)[0].outcome for one in (CATALOGUE[name], Plain)
+    ]
+    assert outcomes == ["fail", "pass"]
+
+
+def test_a_known_fault_neither_ends_the_search_nor_masks_another(tmp_path):
+    class TwoFaults(CATALOGUE["RefusesNesting"], CATALOGUE["LocationRequired"]):
+        pass
+
+    (tmp_path / "known.txt").write_text("nested kind=refused")
+    implementation = replace(
+        of_library(TwoFaults()), known=read_known_failures(tmp_path / "known.txt")
+    )
+    search = fuzz([implementation], Plan(seed=0, examples=50, shrink=False))
+    assert search.tally.examples == 50 and sum(search.tally.known.values()) > 5
+    assert search.findings
+    assert all("index-location-omitted" in finding.case.tags for finding in search.findings)
+
+
+def test_a_reader_meets_what_another_wrote():
+    class Reader(CATALOGUE["AssumesCompactRows"]):
+        def __init__(self):
+            super().__init__()
+            self.identity = Identity("reader", "1", Capabilities(features=()))
+
+    search = fuzz(
+        [of_library(Plain()), of_library(Reader())], Plan(seed=0, examples=50, shrink=False)
+    )
+    assert search.tally.pairs[1, 2] > 5 and search.tally.pairs[2, 1] == 0
+    assert {finding.number for finding in search.findings} == {2}
+
+
+def is_found(name):
+    """Whether 500 examples show a codec up. The search stops once they have."""
+    search = fuzz(
+        [of_library(CATALOGUE[name]())],
+        Plan(seed=0, examples=500, shrink=False, stop_at_first=True),
+    )
+    assert all(finding.number == 1 for finding in search.findings), "it accused the reference"
+    return bool(search.findings)
+
+
+@pytest.mark.slow
+def test_it_finds_nine_in_ten_wrong_codecs():
+    missed = [name for name in CATALOGUE if not is_found(name)]
+    print(f"Found {len(CATALOGUE) - len(missed)} of {len(CATALOGUE)}; missed {', '.join(missed)}")
+    assert len(missed) <= len(CATALOGUE) // 10
+
+
+@pytest.mark.slow
+def test_it_finds_the_data_loss_behind_a_transpose_in_zarr_python(cli):
+    output = cli(
+        "fuzz", "zarr-python", "--no-known-failures", "--seed", 0, "--examples", 500, status=1
+    )
+    found = [
+        part
+        for part in output.split("\n\n")
+        if "accepted" in part and "elements wrong" in part and "transpose-decides-division" in part
+    ]
+    assert found and int(found[0].partition("array of ")[2].split()[0]) <= 8, output
+    folder = Path(found[0].partition("Saved: ")[2].split()[0])
+    cli("run", "zarr-python", "--no-known-failures", "--corpus", folder, status=1)
+    script = subprocess.run(
+        [sys.executable, folder / "reproduce.py"], capture_output=True, text=True
+    )
+    assert "but got other bits" in script.stderr

@@ -1,0 +1,91 @@
+"""The file of known failures, as people type it."""
+
+from pathlib import Path
+
+import pytest
+
+from shardcheck.errors import ShardcheckError
+from shardcheck.results.known_failures import read_known_failures
+
+TWO = ["-k", "index/at-*", "--known-failures", "known.txt"]
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "words"),
+    [
+        ("index/at-start  # later", 0, "known, 1 case: later"),
+        ("index/at-*", 0, "no reason given"),
+        ("index-start", 0, "1 known"),
+        ("index !index-location-omitted codec:crc* kind = refused, crash", 0, "1 known"),
+        ("index-start version >= 0.1, < 1 adapter=reference", 0, "1 known"),
+        ("index-start version>=1", 1, "1 failed"),
+        ("index-start adapter=other", 1, "1 failed"),
+        ("index-start kind=crash", 1, "Stale known failure"),
+        ("index-start\nindex/at-end", 1, "line 2: index/at-end"),
+        ("index-start\nindex/typo", 0, "no case matches known.txt, line 2"),
+        ("index-start\nnested  # not run, so not stale", 0, "1 known"),
+    ],
+)
+def test_entries(run, broken, line, status, words):
+    Path("known.txt").write_text(line)
+    assert words in run(*TWO, *broken("refuse"), status=status)[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_files_as_people_save_them(tmp_path, encoding, ending):
+    lines = ["# Ours", "format 1", "", "\tnested\u00a0 write  # déjà vu #2  ", " "]
+    (tmp_path / "k").write_bytes(ending.join(lines).encode(encoding))
+    (entry,) = read_known_failures(tmp_path / "k").entries
+    assert (entry.line, entry.terms, entry.reason) == (4, ("nested", "write"), "déjà vu #2")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("nested kind=wrong", "wrong-data"),
+        ("nested version<banana", "not a range"),
+        ("nested (not yet)", "a reason goes after #"),
+        ("index/at-start not done yet", "stands alone"),
+        ("kind=crash", "names no case"),
+        ("format 2", "newer shardcheck"),
+    ],
+)
+def test_a_mistake_is_reported_with_its_line(tmp_path, line, words):
+    (tmp_path / "k").write_text(f"# first\n\n{line}\n")
+    with pytest.raises(ShardcheckError, match=f"line 3: .*{words}"):
+        read_known_failures(tmp_path / "k")
+
+
+def test_one_flag_writes_the_file_and_refreshes_it(run, broken):
+    known = Path("known.txt")
+    run(*TWO, "--update-known-failures", *broken("refuse"))
+    assert "index/at-start kind=refused  #" in known.read_text()
+    run(*TWO, *broken("refuse"))
+
+    known.write_bytes(
+        b"# mine\r\nindex/at-end # fixed\r\nindex/at-start kind=crash\r\n"
+        b"read kind=crash # partly run\r\n"
+    )
+    run(*TWO, "--update-known-failures", *broken("refuse"))
+    kept = known.read_bytes().split(b"\r\n")
+    assert kept[:2] == [b"# mine", b"read kind=crash # partly run"]
+    assert kept[2].startswith(b"index/at-start kind=refused") and len(kept) == 4
+
+
+def test_a_built_in_list_only_gives_a_notice(run, monkeypatch, tmp_path):
+    (tmp_path / "ours.txt").write_text("index/at-start # fixed since")
+    monkeypatch.setattr(
+        "shardcheck.adapters.implementations.known_failures_of", lambda _: tmp_path / "ours.txt"
+    )
+    assert "seems fixed" in run("reference", "-k", "index/at-start")[0]
+
+
+def test_a_closed_pipe_does_not_lose_the_update(cli, broken, monkeypatch):
+    def closed(*_):
+        raise BrokenPipeError
+
+    monkeypatch.setattr("shardcheck.cli.run.print_report", closed)
+    with pytest.raises(BrokenPipeError):
+        cli("run", *TWO, "--update-known-failures", *broken("refuse"))
+    assert "index/at-start" in Path("known.txt").read_text()

@@ -1,0 +1,185 @@
+"""The committed corpus: its form, its ties to the ledger, and `generate`."""
+
+import gzip
+import hashlib
+import json
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import shardcheck
+import shardref
+from shardcheck.cases.diff import differences
+from shardcheck.cases.format import from_files, to_files
+from shardcheck.cases.load import built_in_folder, load_cases
+from shardcheck.corpus import definitions
+from shardcheck.ledger.clauses import clauses
+from shardcheck.protocol.identity import FEATURES, OPTIONAL
+from shardcheck.recipes.build import build
+from shardcheck.recipes.compressor_variants import with_encoder
+from shardcheck.runner.workspace import Workspace
+from shardref.core.codecs.compressors import Gzip
+
+FIXTURES = built_in_folder()
+
+
+def test_it_is_large_small_and_fits_its_schema(corpus):
+    assert len(corpus) >= 400
+    assert sum(path.stat().st_size for path in FIXTURES.rglob("*") if path.is_file()) < 5_000_000
+    assert load_cases(FIXTURES) == list(corpus.values())
+
+
+def test_a_case_survives_its_format(corpus):
+    for case in corpus.values():
+        files = to_files(case)
+        assert from_files(json.loads(files["case.json"]), files) == case
+
+
+def test_every_testable_clause_has_a_case(corpus):
+    cited = {name for case in corpus.values() for name in case.clauses}
+    assert cited == {clause.id for clause in clauses().values() if not clause.untestable}
+
+
+def test_the_reference_cites_only_clauses_that_exist():
+    groups = "|".join({name.partition(".")[0] for name in clauses()})
+    source = "".join(path.read_text() for path in Path(shardref.__file__).parent.rglob("*.py"))
+    cited = set(re.findall(rf'["\[]((?:{groups})\.[a-z0-9-]+)["\]]', source))
+    assert len(cited) > 50 and cited <= set(clauses())
+
+
+def test_every_option_and_feature_has_cases(corpus):
+    assert {need for case in corpus.values() for need in case.needs} == {*FEATURES, *OPTIONAL}
+
+
+def test_refusals_have_one_request_and_a_valid_twin_that_needs_no_more(corpus):
+    order = {name: place for place, name in enumerate(corpus)}
+    for case in corpus.values():
+        for version, verdict in case.versions.items():
+            if verdict.expectation == "refusal":
+                twin = corpus[verdict.twin]
+                assert len(case.requests) == 1 and not verdict.valid, case.id
+                assert twin.versions[version].valid and order[twin.id] < order[case.id], case.id
+                assert [r.op for r in twin.requests] == [case.requests[0].op], case.id
+                assert set(twin.needs) <= set(case.needs), case.id
+
+
+def test_only_what_the_text_orders_refused_is_a_must(corpus):
+    for case in corpus.values():
+        verdict = case.versions["1.1-draft"]
+        if verdict.level == "must":
+            assert verdict.valid or "core.must-understand" in case.clauses, case.id
+            assert verdict.expectation != "either" and "empty-selection" not in case.tags, case.id
+
+
+def test_huge_files_are_built_sparse(corpus):
+    with (
+        Workspace() as workspace,
+        workspace.case_folder(corpus["scale/offsets-past-2-to-32-at-end"].store) as copy,
+    ):
+        facts = (copy.array / "c" / "0").stat()
+    assert facts.st_size > 2**32 and getattr(facts, "st_blocks", 0) < 2**12
+
+
+def test_the_manifest_can_be_checked_as_the_readme_says():
+    entry = json.loads((FIXTURES / "manifest.json").read_text())["cases"][0]
+    folder = FIXTURES / entry["id"]
+    names = sorted(
+        path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()
+    )
+    lines = "".join(
+        f"{hashlib.sha256((folder / n).read_bytes()).hexdigest()}  {n}\n" for n in names
+    )
+    assert hashlib.sha256(lines.encode()).hexdigest() == entry["sha256"]
+
+
+def test_generate_writes_a_part_with_its_twins_and_check_says_what_changed(cli):
+    chosen = ["-k", "clipping/twelve-by-five", "-k", "index/at-*"]
+    cli("generate", "part", *chosen)
+    assert len(load_cases("part")) == 4
+    assert "All 4 cases match" in cli("generate", "part", "--check", *chosen)
+
+    Path("part/index/at-end/array.zarr/c/0/0").write_bytes(b"other")
+    values = Path("part/index/at-start/values-0.bin")
+    values.write_bytes(values.read_bytes()[::-1])
+    description = Path("part/clipping/twelve-by-five/case.json")
+    description.write_text(description.read_text().replace('"valid": false', '"valid": true'))
+    shutil.rmtree("part/clipping/twelve-by-five-dividing")
+    output = cli("generate", "part", "--check", *chosen, status=1)
+    for words in (
+        "index/at-end: bytes changed in c/0/0, for the same values",
+        "index/at-start: values changed",
+        "clipping/twelve-by-five: validity changed: now invalid under 1.0",
+        "clipping/twelve-by-five-dividing: is missing",
+        "NOT compatible with 1.0",
+    ):
+        assert words in output
+
+
+def test_another_zlib_changes_nothing_but_another_order_does(corpus):
+    other_zlib = with_encoder(Gzip, lambda data: gzip.compress(data, 0, mtime=7))
+    chosen = [
+        one
+        for one in definitions()
+        if "codec:gzip" in corpus[one.id].tags
+        and not one.id.startswith("scale/")
+        and not one.recipe.encoder
+    ]
+    rewritten = 0
+    for one in chosen:
+        case = build(replace(one, recipe=replace(one.recipe, encoder=other_zlib)))
+        rewritten += case.store != corpus[one.id].store
+        assert differences(corpus[one.id], case, corpus) == [], one.id
+    assert rewritten > 50
+    one = next(one for one in chosen if one.id == "layout/morton-compressed")
+    case = build(replace(one, recipe=replace(one.recipe, layout=shardref.Layout("lexicographic"))))
+    assert "bytes changed" in differences(corpus[one.id], case, corpus)[0]
+
+
+@pytest.fixture
+def copied(tmp_path):
+    return Path(shutil.copytree(FIXTURES / "index" / "at-end", tmp_path / "index" / "at-end"))
+
+
+def test_converted_line_endings_are_refused_and_blame_nobody(copied, tmp_path):
+    entry = {"id": "index/at-end", "sha256": "0" * 64}
+    (tmp_path / "manifest.json").write_text(json.dumps({"format": 1, "cases": [entry]}))
+    with pytest.raises(shardcheck.ShardcheckError, match="line endings"):
+        load_cases(tmp_path)
+    assert "fixtures/** -text" in (FIXTURES.parent / ".gitattributes").read_text()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('"format": 1', '"format": 2', "newer shardcheck"),
+        ('"purpose"', '"porpoise"', "'purpose' is a required"),
+        ("values-0.bin", "../../secret", "missing"),
+        ('"shape": [4, 6]', '"shape": [4, 5]', "does not agree"),
+        ('"uint16",', '"uint32",', "does not agree"),
+        ("{", "", "not JSON"),
+    ],
+)
+def test_a_bad_case_gets_a_clear_message(copied, old, new, words):
+    (copied / "case.json").write_text((copied / "case.json").read_text().replace(old, new))
+    with pytest.raises(shardcheck.ShardcheckError, match=words):
+        load_cases(copied)
+
+
+def test_a_case_as_an_editor_saves_it(copied, corpus):
+    text = (copied / "case.json").read_text().replace("\n", "\r\n")
+    (copied / "case.json").write_bytes(text.encode("utf-8-sig"))
+    (copied / "array.zarr" / ".DS_Store").touch()
+    assert load_cases(copied) == [corpus["index/at-end"]]
+
+
+def test_list_and_explain(cli):
+    listed = cli("list", "--clause", "sharding.other-formats")
+    assert listed.startswith("layout/inside-another-format ") and listed.count("\n") == 1
+    assert "nested" in cli("list", "tags", "--family", "nesting")
+    assert "nested" not in cli("list", "tags", "--without", "nested")
+    assert "if its twin clipping/nested-dividing passes" in cli("explain", "clipping/nested")
+    assert "Versions: 1.1-draft" in cli("explain", "sharding.clipping")
+    assert "index/at-start" in cli("explain", "index/at-strat", status=2)
