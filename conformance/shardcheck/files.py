@@ -1,9 +1,11 @@
 """Reading files as people save them, and writing them whole or not at all."""
 
-import codecs
 import json
+import os
 import secrets
+import shutil
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +13,10 @@ from shardcheck.errors import ShardcheckError
 
 
 def decode_text(data: bytes) -> str:
-    """UTF-8 with or without a byte order mark, PowerShell's UTF-16, or else Windows-1252."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+    """Text in the encoding that its byte order mark names, or else in UTF-8 or Windows-1252."""
+    from bs4 import UnicodeDammit  # Slow to load, and most commands read no such file.
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def read_text(path: Path) -> str:
@@ -43,6 +42,31 @@ def check_format(content: Any, newest: int, path: Path) -> None:
         raise ShardcheckError(f"{path} has format {found}, which needs a newer shardcheck")
 
 
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse, before any work, an output that cannot be written or that would replace an input.
+
+    An input that is a folder protects everything inside it.
+    """
+    given = {os.path.realpath(path): path for path in inputs if path}
+    taken: set[Path] = set()
+    for path in outputs:
+        if path is None or str(path) == "-" or path.is_char_device() or path.is_fifo():
+            continue
+        real = Path(os.path.realpath(path))
+        if real.is_dir():
+            raise ShardcheckError(f"cannot write {path}: it is a folder")
+        if not next(folder for folder in real.parents if folder.exists()).is_dir():
+            raise ShardcheckError(f"cannot write {path}: part of that path is a file")
+        # A link inside an input folder is part of the input, wherever the link leads.
+        spellings = [path.absolute(), *Path(os.path.normpath(path.absolute())).parents]
+        for place in (*real.parents, *spellings):
+            if source := given.get(os.path.realpath(place)):
+                raise ShardcheckError(f"cannot write {path}: that would change the input {source}")
+        if real in taken:
+            raise ShardcheckError(f"cannot write {path}: it is named for two different outputs")
+        taken.add(real)
+
+
 def write_text(path: Path, text: str) -> None:
     """Replace a file in one step. The name - stands for standard output."""
     if str(path) == "-":
@@ -57,6 +81,9 @@ def write_text(path: Path, text: str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         temporary = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
         try:
+            temporary.touch()
+            if path.exists():  # Before the content goes in, so that a private file stays private.
+                shutil.copymode(path, temporary)
             temporary.write_bytes(data)
             temporary.replace(path)
         finally:

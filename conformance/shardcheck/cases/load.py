@@ -1,5 +1,6 @@
 """Loading a folder of cases: the built-in corpus, or the user's own."""
 
+import json
 import os
 import tempfile
 import zipfile
@@ -97,7 +98,7 @@ def _load_all(root: Path, is_trusted: bool) -> list[Case]:
 def load_case(folder: Path, files: dict[str, bytes], check: bool = True) -> Case:
     """One case, from the files of its folder."""
     path = folder / CASE_FILE
-    description = read_json(path)
+    description = read_json(path) if check else json.loads(files[CASE_FILE])
     if check:
         check_format(description, CASE_FORMAT, path)
         check_against("case", description, path)

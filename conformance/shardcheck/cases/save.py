@@ -22,8 +22,8 @@ def save_cases(cases: Sequence[Case], root: Path, *, replace: bool) -> None:
     for target in [root] if is_zip else [root / name for name in folders]:
         if target.exists() and not replace:
             raise ShardcheckError(f"{target} exists already; pass --force to replace it")
-        if target.exists() and not (target if is_zip else target / CASE_FILE).is_file():
-            raise ShardcheckError(f"{target} is in the way, and is not a case")
+        if target.exists() and not _holds_only_cases(target):
+            raise ShardcheckError(f"{target} is not replaced, since it holds more than cases")
     try:
         if is_zip:
             _save_zip(folders, root)
@@ -49,6 +49,19 @@ def remove_unlisted(ids: Sequence[str], root: Path) -> None:
         is_ours = root.resolve() in folder.resolve().parents and (folder / CASE_FILE).is_file()
         if name not in ids and is_ours and digest(case_files(folder)) == listed:
             shutil.rmtree(folder)
+
+
+def _holds_only_cases(target: Path) -> bool:
+    """Whether a folder is a case, or every member of a zip file lies in one."""
+    if target.is_dir():
+        return (target / CASE_FILE).is_file()
+    try:
+        with zipfile.ZipFile(target) as archive:
+            names = [member.filename for member in archive.infolist() if not member.is_dir()]
+    except (OSError, zipfile.BadZipFile):
+        return False
+    present = set(names)
+    return all("/".join([*name.split("/")[:2], CASE_FILE]) in present for name in names)
 
 
 @contextmanager

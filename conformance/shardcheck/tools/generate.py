@@ -81,7 +81,7 @@ def check_corpus(root: Path, chosen: Filter) -> tuple[list[str], bool]:
 def _stored(root: Path, name: str) -> Case | None:
     try:
         return load_case(root / name, case_files(root / name), check=False)
-    except (OSError, ShardcheckError):
+    except (OSError, KeyError, ValueError, ShardcheckError):
         return None
 
 
