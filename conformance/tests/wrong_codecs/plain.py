@@ -13,11 +13,12 @@ import urllib.error
 import urllib.request
 import zlib
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import crc32c
-import numcodecs
+import numcodecs.blosc
 import numpy as np
 
 import shardref
@@ -29,6 +30,8 @@ from shardref.core.codecs.compressors import zstd
 EMPTY = 2**64 - 1
 MIDDLES = ("bytes", "vlen-utf8", "sharding_indexed")
 KNOWN = ("transpose", *MIDDLES, "crc32c", "gzip", "zstd", "blosc")
+SHUFFLES = ("noshuffle", "shuffle", "bitshuffle")
+_ZSTD_CHECKSUM = zstd.CompressionParameter.checksum_flag
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -56,10 +59,13 @@ def need(condition, problem):
 
 def groups(cells):
     """Each distinct row of an array, with the numbers of the rows that equal it."""
+    if not len(cells):
+        return []
+    starts = [0, *np.flatnonzero((cells[1:] != cells[:-1]).any(axis=1)) + 1]
     members = {}
-    for row, cell in enumerate(map(tuple, cells.tolist())):
-        members.setdefault(cell, []).append(row)
-    return members.items()
+    for start, stop in itertools.pairwise([*starts, len(cells)]):
+        members.setdefault(tuple(cells[start].tolist()), []).append(np.arange(start, stop))
+    return [(cell, np.concatenate(rows)) for cell, rows in members.items()]
 
 
 class Plain(Library):
@@ -152,9 +158,11 @@ class Plain(Library):
                 -1, len(self.document["shape"])
             )
         axes = [self.elements(entry) for entry in selection]
-        return np.array(list(itertools.product(*axes)), np.int64).reshape(
-            math.prod(map(len, axes)), len(axes)
-        )
+        axes = [np.arange(a.start, a.stop, a.step) if isinstance(a, range) else a for a in axes]
+        coordinates = np.empty([*map(len, axes), len(axes)], np.int64)
+        for axis, elements in enumerate(np.ix_(*axes)):
+            coordinates[..., axis] = elements
+        return coordinates.reshape(math.prod(map(len, axes)), len(axes))
 
     def elements(self, entry):
         if isinstance(entry, slice):
@@ -176,20 +184,51 @@ class Plain(Library):
         return Blob(get, path.stat().st_size) if path.is_file() else None
 
     def remote_blob(self, url):
-        def get(offset, count):
-            request = urllib.request.Request(
-                url, headers={"Range": self.byte_range(url, offset, count)}
-            )
-            with _DIRECT.open(request) as reply:
-                return reply.read()
+        size = self.remote_size(url)
+        return None if size is None else Blob(partial(self.remote_range, url), size)
 
-        try:
-            with _DIRECT.open(urllib.request.Request(url, method="HEAD")) as reply:
-                return Blob(get, int(reply.headers["Content-Length"]))
-        except urllib.error.HTTPError as error:
-            error.close()
-            need(error.code == 404, error)
+    def remote_size(self, url):
+        """None if the key is absent."""
+        reply = self.fetch("HEAD", url)
+        if self.is_absent(reply):
             return None
+        need(reply.status == 200, f"HEAD was answered with {reply.status}")
+        return self.stated_size(reply)
+
+    def is_absent(self, reply):
+        return reply.status == 404
+
+    def stated_size(self, reply):
+        need("Content-Length" in reply.headers, "the server states no size")
+        return int(reply.headers["Content-Length"])
+
+    def remote_range(self, url, offset, count):
+        reply = self.fetch("GET", url, Range=self.byte_range(url, offset, count))
+        need(reply.status in (200, 206), f"GET was answered with {reply.status}")
+        data = self.wanted_part(reply, offset, count)
+        need(len(data) == count, "the server sent another range")
+        return data
+
+    def wanted_part(self, reply, offset, count):
+        """A server may send the whole file, or more than the range."""
+        if reply.status == 200:
+            return reply.body[offset : offset + count]
+        stated = reply.headers.get("Content-Range")
+        first = int(stated.split()[1].partition("-")[0]) if stated else offset
+        return reply.body[offset - first :][:count]
+
+    def fetch(self, method, url, **headers):
+        try:
+            reply = _DIRECT.open(urllib.request.Request(url, headers=headers, method=method))
+        except urllib.error.HTTPError as error:
+            reply = error
+        with reply:
+            return SimpleNamespace(
+                status=reply.status, headers=reply.headers, body=self.body(reply)
+            )
+
+    def body(self, reply):
+        return reply.read()
 
     def byte_range(self, url, offset, count):
         return f"bytes={offset}-{offset + count - 1}"
@@ -226,14 +265,24 @@ class Plain(Library):
         return gzip.decompress(data) if name == "gzip" else zstd.decompress(data)
 
     def wrap(self, data, after):
-        for name, _ in after:
-            compress = {
-                "gzip": gzip.compress,
-                "zstd": zstd.compress,
-                "blosc": numcodecs.Blosc().encode,
-            }
-            data = data + self.checksum(data) if name == "crc32c" else compress[name](data)
+        for name, configuration in after:
+            if name == "crc32c":
+                data = data + self.checksum(data)
+            else:
+                data = self.deflate(name, configuration, data)
         return data
+
+    def deflate(self, name, configuration, data):
+        if name == "gzip":
+            return gzip.compress(data, 1)
+        if name == "zstd":
+            has_checksum = configuration.get("checksum", False)
+            return zstd.compress(data, options={_ZSTD_CHECKSUM: has_checksum})
+        shuffle = SHUFFLES.index(configuration["shuffle"])
+        typesize = int(configuration.get("typesize", 1))
+        blocksize = int(configuration.get("blocksize", 0))
+        cname = configuration["cname"].encode()
+        return numcodecs.blosc.compress(data, cname, 5, shuffle, blocksize, typesize)
 
     def permutation(self, orders, rank, is_shard):
         axes = list(range(rank))

@@ -470,6 +470,9 @@ class RangeEndExclusive(Plain):
     def byte_range(self, url, offset, count):
         return f"bytes={offset}-{offset + count}"
 
+    def remote_range(self, url, offset, count):
+        return self.fetch("GET", url, Range=self.byte_range(url, offset, count)).body
+
 
 class SuffixReadsPrefix(Plain):
     """Asks for the first bytes where it means the last."""
