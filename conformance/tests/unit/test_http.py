@@ -1,6 +1,7 @@
 """The loopback server, and what it counts."""
 
 import http.client
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
@@ -11,41 +12,75 @@ from shardcheck.peers.reference_adapter import Reference
 from shardcheck.runner.workspace import Workspace
 from wrong_codecs import Plain
 
+DIGITS = b"0123456789"
+
+
+def ask(url, key, method="GET", **headers):
+    """The reply to one request, with its body read."""
+    address = urlsplit(url)
+    with closing(http.client.HTTPConnection(address.netloc, timeout=20)) as connection:
+        named = {name.replace("_", "-"): value for name, value in headers.items() if value}
+        connection.request(method, f"{address.path}/{key}", headers=named)
+        reply = connection.getresponse()
+        reply.body = reply.read()
+        return reply
+
+
+@pytest.fixture
+def mount(tmp_path):
+    (tmp_path / "group/array/c").mkdir(parents=True)
+    (tmp_path / "group/array/c/0").write_bytes(DIGITS)
+    (tmp_path / "group/array/c/2").write_bytes(b"")
+    (tmp_path / "outside").write_bytes(DIGITS)
+    with Workspace() as workspace:
+        yield workspace.mount("m", tmp_path / "group")
+
 
 @pytest.mark.parametrize(
     ("method", "key", "wanted", "status", "body", "content_range"),
     [
-        ("GET", "c/0", None, 200, b"0123456789", None),
-        ("GET", "c/0", "2-4", 206, b"234", "bytes 2-4/10"),
-        ("GET", "c/0", "7-", 206, b"789", "bytes 7-9/10"),
-        ("GET", "c/0", "8-99", 206, b"89", "bytes 8-9/10"),
-        ("GET", "c/0", "-3", 206, b"789", "bytes 7-9/10"),
-        ("GET", "c/0", "-99", 206, b"0123456789", "bytes 0-9/10"),
-        ("GET", "c/0", "10-12", 416, b"", "bytes */10"),
-        ("GET", "c/0", "0-1,4-5", 200, b"0123456789", None),
+        ("GET", "c/0", None, 200, DIGITS, None),
+        ("GET", "c/0", "bytes=2-4", 206, b"234", "bytes 2-4/10"),
+        ("GET", "c/0", "Bytes=2-4", 206, b"234", "bytes 2-4/10"),
+        ("GET", "c/0", "bytes=7-", 206, b"789", "bytes 7-9/10"),
+        ("GET", "c/0", "bytes=8-99", 206, b"89", "bytes 8-9/10"),
+        ("GET", "c/0", "bytes=-3", 206, b"789", "bytes 7-9/10"),
+        ("GET", "c/0", "bytes=-99", 206, DIGITS, "bytes 0-9/10"),
+        ("GET", "c/0", "bytes=10-12", 416, b"", "bytes */10"),
+        ("GET", "c/0", "bytes=4-2", 416, b"", "bytes */10"),
+        ("GET", "c/0", "bytes=-0", 416, b"", "bytes */10"),
+        ("GET", "c/0", "bytes=0-1,4-5", 200, DIGITS, None),
+        ("GET", "c/0", "items=2-4", 200, DIGITS, None),
+        ("GET", "c/2", "bytes=-3", 200, b"", None),
+        ("GET", "c/2", "bytes=-0", 416, b"", "bytes */0"),
+        ("GET", "c/2", "bytes=0-3", 416, b"", "bytes */0"),
         ("HEAD", "c/0", None, 200, b"", None),
-        ("GET", "c/1", "-3", 404, b"", None),
+        ("HEAD", "c/0", "bytes=2-4", 200, b"", None),
+        ("HEAD", "c/0", "bytes=10-12", 200, b"", None),
+        ("GET", "c/1", "bytes=-3", 404, b"", None),
     ],
 )
-def test_ranges(tmp_path, method, key, wanted, status, body, content_range):
-    (tmp_path / "array" / "c").mkdir(parents=True)
-    (tmp_path / "array" / "c" / "0").write_bytes(b"0123456789")
-    with Workspace() as workspace:
-        mount = workspace.mount("m", tmp_path)
-        connection = http.client.HTTPConnection(urlsplit(mount.url).netloc)
-        connection.request(
-            method, f"/m/array/{key}", headers={"Range": f"bytes={wanted}"} if wanted else {}
-        )
-        reply = connection.getresponse()
-        assert (reply.status, reply.read(), reply.getheader("Content-Range")) == (
-            status,
-            body,
-            content_range,
-        )
-        connection.request("GET", "/m/../" + tmp_path.name)
-        assert connection.getresponse().status == 404
-        connection.close()
+def test_ranges_follow_rfc_9110(mount, method, key, wanted, status, body, content_range):
+    reply = ask(mount.url, f"array/{key}", method, Range=wanted)
+    assert (reply.status, reply.body) == (status, body)
+    assert reply.getheader("Content-Range") == content_range
+    assert reply.getheader("Content-Length") == str(10 if method == "HEAD" else len(body))
     assert mount.cost == Cost(1, len(body))
+
+
+def test_conditions(mount):
+    etag = ask(mount.url, "array/c/0").getheader("ETag")
+    statuses = [
+        ask(mount.url, "array/c/0", Range="bytes=2-4", **{name: value}).status
+        for name in ("If_Match", "If_None_Match", "If_Range")
+        for value in (etag, '"other"')
+    ]
+    assert statuses == [206, 412, 304, 206, 206, 200]
+
+
+@pytest.mark.parametrize("key", ["../outside", "%2e%2e/outside", "array/c", "array/%00", "/etc"])
+def test_only_the_files_of_the_group_are_served(mount, key):
+    assert ask(mount.url, key).status == 404
 
 
 def test_the_least_cost_by_hand(corpus):
