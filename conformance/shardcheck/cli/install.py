@@ -8,29 +8,50 @@ from pathlib import Path
 
 import click
 
-from shardcheck import peers
 from shardcheck.errors import ShardcheckError
+from shardcheck.peers import FOLDER, PEERS, folder_of
 
 
-@click.command("install")
-@click.argument("name", type=click.Choice(list(peers.PEERS)))
-def command(name: str) -> None:
-    """Install the library behind a built-in adapter.
+@click.command("install", epilog=f"NAME is one of: {', '.join(PEERS)}.")
+@click.argument("names", nargs=-1, required=True, type=click.Choice(list(PEERS)), metavar="NAME...")
+def command(names: tuple[str, ...]) -> None:
+    """Install the libraries that built-in adapters need.
 
-    Python libraries go into this environment. zarrita goes into your cache folder, or into
-    $SHARDCHECK_CACHE, at pinned versions.
+    A library from PyPI goes into the Python environment that shardcheck runs in. zarrita needs
+    npm, and GDAL needs micromamba, mamba or conda. Each of these two gets a folder of its own
+    under $SHARDCHECK_CACHE, which is ~/.cache/shardcheck by default.
     """
-    folder = None
-    argv = [sys.executable, "-m", "pip", "install", *shlex.split(peers.PEERS[name].packages)]
-    if name == "zarrita":
-        if not (npm := shutil.which("npm")):
-            raise ShardcheckError("zarrita needs Node.js 20 or later, with npm on the PATH")
-        folder, argv = (
-            peers.node_folder(),
-            [npm, "ci", "--ignore-scripts", "--no-audit", "--no-fund"],
+    installers = {"pypi": _from_pypi, "npm": _from_npm, "conda-forge": _from_conda_forge}
+    for name in names:
+        installers[PEERS[name].registry](name)
+
+
+def _from_pypi(name: str) -> None:
+    _run([sys.executable, "-m", "pip", "install", *PEERS[name].packages])
+
+
+def _from_npm(name: str) -> None:
+    if not (npm := shutil.which("npm")):
+        raise ShardcheckError(f"{name} needs Node.js 20 or later, with npm on the PATH")
+    folder = folder_of(name)
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in ("package.json", "package-lock.json", "libraries.mjs"):
+        shutil.copyfile(FOLDER / name / file, folder / file)
+    _run([npm, "ci", "--ignore-scripts", "--no-audit", "--no-fund"], folder)
+
+
+def _from_conda_forge(name: str) -> None:
+    if not (conda := next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)):
+        raise ShardcheckError(
+            f"{name} comes from conda-forge, so it needs micromamba, mamba or conda on the PATH."
+            f" If a Python of yours has it already, use: shardcheck run {name} --python PATH"
         )
-        folder.mkdir(parents=True, exist_ok=True)
-        for file in ("package.json", "package-lock.json", "libraries.mjs"):
-            shutil.copyfile(Path(peers.__file__).with_name("zarrita") / file, folder / file)
+    folder = folder_of(name)
+    action = "install" if (folder / "conda-meta").is_dir() else "create"
+    channel = ["--override-channels", "--channel", "conda-forge"]
+    _run([conda, action, "--yes", "--prefix", str(folder), *channel, *PEERS[name].packages])
+
+
+def _run(argv: list[str], folder: Path | None = None) -> None:
     if subprocess.call(argv, cwd=folder):
-        raise ShardcheckError(f"{shlex.join(argv)} failed")
+        raise ShardcheckError(f"this command failed: {shlex.join(argv)}")

@@ -20,7 +20,9 @@ def main(name: str) -> None:
     try:
         library = getattr(importlib.import_module(f"shardcheck.peers.{module}"), factory)()
     except ImportError as error:
-        install = f"{shlex.quote(sys.executable)} -m pip install {peer.packages}"
+        install = shlex.join([sys.executable, "-m", "pip", "install", *peer.packages])
+        if peer.registry != "pypi":
+            install = f"shardcheck install {name}"
         sys.exit(f"{name} is not installed ({error}). To install it: {install}")
     importlib.import_module("shardcheck.protocol.serving").serve(library)
 

@@ -11,6 +11,11 @@ from shardcheck.protocol.identity import FEATURES, Capabilities, Identity
 from shardcheck.protocol.selections import Points, Selection
 from shardcheck.protocol.serving import Library
 
+# By default it waits a second before it repeats a failed request, and tries 32 times.
+_CONTEXT = {
+    "http_request_retries": {"max_retries": 2, "initial_delay": "10ms", "max_delay": "20ms"}
+}
+
 
 class Tensorstore(Library):
     """Its raw types have an extra axis and a base64 fill value, so they are not the core's."""
@@ -23,7 +28,8 @@ class Tensorstore(Library):
     def open(self, location: str) -> Any:
         is_url = location.startswith("http:")
         store = location + "/" if is_url else {"driver": "file", "path": location + "/"}
-        return tensorstore.open({"driver": "zarr3", "kvstore": store}, open=True).result()
+        spec = {"driver": "zarr3", "kvstore": store, "context": _CONTEXT}
+        return tensorstore.open(spec, open=True).result()
 
     def dtype(self, array: Any) -> np.dtype[Any]:
         dtype: np.dtype[Any] = array.dtype.numpy_dtype

@@ -1,6 +1,7 @@
 """zarrs, through the zarrista bindings."""
 
 import asyncio
+from datetime import timedelta
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -28,7 +29,16 @@ class Zarrista(Library):
             return zarrista.Array.open(FilesystemStore(Path(location)))
         from obstore.store import HTTPStore
 
-        store = HTTPStore.from_url(location, client_options={"allow_http": True})
+        # By default it repeats a failed request ten times, and waits longer each time.
+        pause = timedelta(milliseconds=10)
+        store = HTTPStore.from_url(
+            location,
+            client_options={"allow_http": True},
+            retry_config={
+                "max_retries": 2,
+                "backoff": {"init_backoff": pause, "max_backoff": pause},
+            },
+        )
         return asyncio.run(_awaited(zarrista.AsyncArray.open, store))
 
     def dtype(self, array: Any) -> np.dtype[Any]:

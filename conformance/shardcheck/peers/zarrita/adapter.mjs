@@ -45,6 +45,7 @@ async function read({ array, selection }) {
 
 async function answer(request) {
   if (request.op === "hello") return hello;
+  if (request.op !== "read") return { status: "error", message: `this adapter does not know the operation ${request.op}` };
   let result;
   try {
     result = await read(request);
