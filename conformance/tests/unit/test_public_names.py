@@ -1,0 +1,70 @@
+"""Programs that were written against the first release keep working.
+
+released_names.json is what public_names.py listed for that release. Never take a line out of it.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from public_names import command_line, python_names
+
+RELEASED = json.loads(Path(__file__).with_name("released_names.json").read_text())
+
+
+def covers(new, old):
+    """Whether a parameter takes the place of an old one. It may have gained a default."""
+    name, _, default = new.partition("=")
+    return old in (new, name) or (old == f"{name}=..." and default != "")
+
+
+def accepts_the_same_calls(old, new):
+    """Whether positions, names and defaults are kept, and every added parameter is optional."""
+    positional = old[: old.index("*")] if "*" in old else [x for x in old if x[:2] != "**"]
+    kept = [next((x for x in old if covers(word, x)), word) for word in new]
+    added = [word for word, name in zip(new, kept, strict=True) if name not in old]
+    return (
+        kept[: len(positional)] == positional
+        and set(old) - {"*"} <= set(kept)
+        and all("=" in word or word[0] == "*" for word in added)
+    )
+
+
+@pytest.mark.parametrize(
+    ("new", "is_accepted"),
+    [
+        ("a, b=1, *, c=2", True),
+        ("a=0, b=1, d=3, *, e=4, c=2", True),
+        ("b=1, a=0, *, c=2", False),
+        ("a, b=2, *, c=2", False),
+        ("a, b, *, c=2", False),
+        ("a, *, b=1, c=2", False),
+        ("a, b=1, *, c=2, d", False),
+        ("a, b=1", False),
+    ],
+)
+def test_the_comparison_of_parameters(new, is_accepted):
+    assert accepts_the_same_calls(["a", "b=1", "*", "c=2"], new.split(", ")) == is_accepted
+
+
+def test_python_names_and_arguments():
+    today = python_names()
+    assert [name for name in RELEASED["python"] if name not in today] == []
+    changed = {
+        name: today[name]
+        for name, old in RELEASED["python"].items()
+        if old is not None and not accepts_the_same_calls(old, today[name] or [])
+    }
+    assert changed == {}
+
+
+def test_commands_and_flags():
+    today = command_line()
+    missing = [
+        (command, word)
+        for command, words in RELEASED["commands"].items()
+        for word in words
+        if not {word, f"{word}..."} & set(today[command])
+    ]
+    assert missing == []
