@@ -8,13 +8,13 @@ permissions:
 jobs:
   checks:
     runs-on: ubuntu-latest
-    timeout-minutes: 90
+    timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
-          node-version: 20
-      - uses: actions/setup-python@v5
+          node-version: 24
+      - uses: actions/setup-python@v6
         with:
           python-version: |
             3.12
@@ -23,9 +23,9 @@ jobs:
   action:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - uses: ./
         with:
           # The action makes this environment before it starts the adapter.
-          command: .venv/py3.12/bin/python conformance/shardcheck/peers/launch.py reference
+          command: .venv/lean-py3.12/bin/python conformance/shardcheck/peers/launch.py reference
           strict: "true"

@@ -1,7 +1,9 @@
 """The project as people get it: its docs, its package and its workflows."""
 
+import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -15,6 +17,15 @@ from shardcheck.ledger.clauses import clauses
 
 ROOT = Path(__file__).parents[3]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "fixtures" / "README.md"]
+WORKFLOWS = [*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("docs/workflows/*.yml")]
+FIRST_ON_NODE_24 = {
+    "checkout": 5,
+    "deploy-pages": 5,
+    "setup-node": 5,
+    "setup-python": 6,
+    "upload-artifact": 6,
+    "upload-pages-artifact": 5,
+}
 ENVIRONMENT = {
     **os.environ,
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -81,18 +92,8 @@ def test_documented_python(page, tmp_path):
 
 @pytest.mark.slow
 def test_a_wheel_holds_everything_and_runs_from_any_folder(tmp_path):
-    succeed(
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--no-deps",
-        "--no-compile",
-        "--target",
-        "site",
-        ROOT,
-        cwd=tmp_path,
-    )
+    install = ["install", "--no-deps", "--no-build-isolation", "--no-compile", "--target", "site"]
+    succeed(sys.executable, "-m", "pip", *install, ROOT, cwd=tmp_path)
     environment = {**ENVIRONMENT, "PYTHONPATH": str(tmp_path / "site")}
     code = "from shardcheck.cases.load import built_in_folder; print(built_in_folder())"
     assert succeed(sys.executable, "-c", code, cwd=tmp_path, env=environment).startswith(
@@ -105,28 +106,89 @@ def test_a_wheel_holds_everything_and_runs_from_any_folder(tmp_path):
     assert output.count(" passed, 0 failed") == 2
 
 
+def test_no_action_is_built_for_node_20():
+    for file in [ROOT / "action.yml", *WORKFLOWS, *PAGES]:
+        for action, major in re.findall(r"uses: actions/(\S+)@v(\d+)", file.read_text("utf-8")):
+            assert int(major) >= FIRST_ON_NODE_24[action], (file, action)
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="there is no actionlint on the PATH")
 def test_the_workflows_and_through_them_the_action():
-    succeed("actionlint", ".github/workflows/ci.yml", "docs/workflows/zarr-specs.yml", cwd=ROOT)
+    succeed("actionlint", *WORKFLOWS, cwd=ROOT)
+
+
+def run_the_action(folder, inputs):
+    """Run the action's last step as GitHub would. Returns the exit status and the JSON report."""
+    import yaml
+
+    action = yaml.safe_load((ROOT / "action.yml").read_text())
+    values = {name: one.get("default") for name, one in action["inputs"].items()}
+    assert set(inputs) <= set(values)
+    context = {f"inputs.{name}": value for name, value in (values | inputs).items()}
+    context["steps.python.outputs.python-path"] = sys.executable
+    step = action["runs"]["steps"][-1]
+    variables = {name: context[text.strip("${ }")] for name, text in step["env"].items()}
+    github = {"GITHUB_ACTION_PATH": str(ROOT), "GITHUB_STEP_SUMMARY": "summary"}
+    environment = {**ENVIRONMENT, **variables, **github}
+    ended = subprocess.run(
+        ["bash", "-e"], input=step["run"], text=True, cwd=folder, env=environment
+    )
+    report = json.loads((folder / context["inputs.reports"] / "report.json").read_text())
+    return ended.returncode, report["implementations"][0]["results"]
 
 
 @pytest.mark.slow
-def test_the_actions_script(tmp_path):
-    script = (ROOT / "action.yml").read_text().partition("run: |\n")[2]
-    adapter = f"{sys.executable} {Path(__file__).parents[1] / 'broken_adapter.py'} always-exit"
-    inputs = {"COMMAND": adapter, "KNOWN": "", "AS_OF": "1", "STRICT": "true", "REPORTS": "out dir"}
-    github = {
-        "GITHUB_ACTION_PATH": str(ROOT),
-        "GITHUB_STEP_SUMMARY": "summary",
-        "PYTHON": sys.executable,
+def test_the_action_passes_on_its_inputs(tmp_path, broken, corpus):
+    inputs = {
+        "command": shlex.join(broken("hang")[1:]),
+        "as-of": "1",
+        "without": "write, codec:crc32c\nhttp nested damaged clipped invalid-metadata",
+        "timeout": "1",
+        "strict": "true",
+        "reports": "out dir",
     }
-    ended = subprocess.run(
-        ["bash", "-e"],
-        input=script,
-        text=True,
-        cwd=tmp_path,
-        env={**ENVIRONMENT, **inputs, **github},
-    )
-    assert ended.returncode == 1 and "shardcheck: failed" in (tmp_path / "summary").read_text()
+    status, results = run_the_action(tmp_path, inputs)
+    assert status == 1 and "shardcheck: failed" in (tmp_path / "summary").read_text()
     assert len(list((tmp_path / "out dir").iterdir())) == 4
+    cases = [corpus[result["case"]] for result in results]
+    assert {case.since for case in cases} == {"1"}
+    assert not any({"write", "codec:crc32c", "http", "nested"} & set(case.tags) for case in cases)
+    assert any(one["reason"] == "timeout" and " 1 s" in one["detail"] for one in results)
+
+
+def lean(*arguments, cwd):
+    command = [sys.executable, ROOT / "scripts" / "environment.py", "--lean", *arguments]
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+
+
+@pytest.mark.slow
+def test_the_lean_environment_checks_an_adapter_without_the_heavy_packages(tmp_path):
+    for package in ("zarr", "tensorstore", "hypothesis", "docutils"):
+        assert "ModuleNotFoundError" in lean("-c", f"import {package}", cwd=tmp_path).stderr
+    reports = ["--json", "r.json", "--junit", "r.xml", "--html", "r.html", "--markdown", "r.md"]
+    for arguments in (
+        ["adapter", "check", "reference"],
+        ["run", "reference", "-k", "http/one-chunk*", "-k", "write/baseline", *reports],
+        ["report", "r.json"],
+        ["diagnose", "reference", "-k", "index/baseline"],
+        ["make", "made", "--shape", "4x4", "--inner", "2x2"],
+        ["validate", "made"],
+    ):
+        ended = lean("-m", "shardcheck", *arguments, cwd=tmp_path)
+        assert ended.returncode == 0, ended.stdout + ended.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("arguments", "package"),
+    [
+        (["run", "zarr-python", "-k", "index/baseline"], "zarr"),
+        (["fuzz", "reference", "--examples", "1"], "hypothesis"),
+        (["spec", "check", "."], "docutils"),
+    ],
+)
+def test_the_lean_environment_says_what_to_install(tmp_path, arguments, package):
+    ended = lean("-m", "shardcheck", *arguments, cwd=tmp_path)
+    assert ended.returncode == 2 and "Traceback" not in ended.stderr
+    assert f"pip install {package}" in ended.stdout + ended.stderr
