@@ -20,7 +20,7 @@ from shardcheck.adapters.in_process import Functions
 from shardcheck.cases.case import Case
 from shardcheck.cases.filters import Filter
 from shardcheck.cases.load import load_cases
-from shardcheck.errors import ShardcheckError
+from shardcheck.errors import ShardcheckError, unknown
 from shardcheck.protocol.data import Values
 from shardcheck.protocol.identity import Capabilities, Identity
 from shardcheck.protocol.selections import Points, Selection
@@ -32,7 +32,8 @@ from shardcheck.runner.pool import Pool
 from shardcheck.runner.score import Scorer
 from shardcheck.runner.workspace import Workspace
 from shardcheck.text import one_line, printable
-from shardref.core.versions import RELEASED, version_named
+from shardref import VERSIONS
+from shardref.core.versions import RELEASED
 
 __all__ = ["Points", "conformance_test"]
 
@@ -42,6 +43,8 @@ def conformance_test(
     command: str | Sequence[str] | None = None,
     read: Callable[[str, Selection], Any] | None = None,
     write: Callable[[str, Selection, Values], None] | None = None,
+    create: Callable[[str, dict[str, Any], Values], None] | None = None,
+    resize: Callable[[str, tuple[int, ...]], None] | None = None,
     spec: str | None = None,
     features: Iterable[str] = (),
     lacks: Iterable[str] = (),
@@ -55,24 +58,31 @@ def conformance_test(
 ) -> Callable[..., None]:
     """A test function with one parameter for each case. Assign it to a name that starts with test_.
 
-    Give an adapter's `command`, or else `read(path, selection)` and perhaps
-    `write(path, selection, values)`, which `features`, `lacks` and `version` then describe.
+    Give an adapter's `command`. Or else give functions, which `features`, `lacks` and `version`
+    then describe: `read(path, selection)`, `write(path, selection, values)`,
+    `create(path, metadata, values)` and `resize(path, shape)`. With a command, `lacks` adds to
+    what the adapter says that it lacks, and `features` narrows what it declares.
     """
-    if (command is None) == (read is None):
-        raise ShardcheckError("conformance_test needs either command= or read=")
-    if read:
-        declared = (*features, *["write"] * bool(write))
-        capabilities = Capabilities(version_named(spec or RELEASED).name, declared, tuple(lacks))
-        implementation = of_library(
-            Functions(Identity("functions", version, capabilities), read, write)
-        )
+    features, lacks = tuple(features), tuple(lacks)
+    if (command is None) == (read is None and write is None and create is None):
+        raise ShardcheckError("conformance_test needs either command= or functions such as read=")
+    if spec is not None and spec not in (names := [one.name for one in VERSIONS]):
+        raise unknown("version of the specification", spec, names)
+    if command is None:
+        given = {"write": write, "create": create, "resize": resize}
+        declared = (*features, *(name for name, function in given.items() if function))
+        capabilities = Capabilities(spec or RELEASED, declared, (*lacks, *["read"] * (not read)))
+        identity = Identity("functions", version, capabilities)
+        implementation = of_library(Functions(identity, read, write, create, resize))
     else:
-        implementation = of_command(command or (), Timeouts(timeout))
+        implementation = of_command(command, Timeouts(timeout))
     if known_failures:
         implementation = replace(implementation, known=read_known_failures(Path(known_failures)))
     cases = load_cases(corpus)
     chosen = Filter(patterns, as_of=None if as_of is None else int(as_of)).apply(cases)
-    session = _Session(implementation, spec, {case.id: case for case in cases}, chosen)
+    session = _Session(
+        implementation, spec, features, lacks, {case.id: case for case in cases}, chosen
+    )
 
     @pytest.mark.parametrize("case", chosen, ids=[case.id for case in chosen])
     def test(case: Case, _shardcheck_cleanup: ExitStack) -> None:
@@ -98,6 +108,8 @@ class _Session:
 
     implementation: Implementation
     spec: str | None
+    features: tuple[str, ...]
+    lacks: tuple[str, ...]
     corpus: dict[str, Case]
     chosen: list[Case]
     _started: tuple[Pool, Scorer] | StartupError | None = None
@@ -105,9 +117,16 @@ class _Session:
 
     def result(self, case: Case, cleanup: ExitStack) -> Result:
         pool, scorer = self._start(cleanup)
-        for one in scorer.plan(case):
-            if one.id not in self._trials:
+        plan = scorer.plan(case)
+        if all(one.id in self._trials and self._trials[one.id].is_final.is_set() for one in plan):
+            return scorer.result(case, self._trials)
+        # A verdict is final once the adapter has taken another case, so run the next one early.
+        later = self.chosen[self.chosen.index(case) + 1 :]
+        for one in [*plan, *next(filter(None, map(scorer.plan, later)), [])]:
+            if one.id not in self._trials and (one in plan or self.implementation.arguments):
                 self._trials[one.id] = pool.examine(one, one.versions[scorer.spec].expectation)
+        for one in plan:
+            pool.settle(self._trials[one.id])
         return scorer.result(case, self._trials)
 
     def stale_entry(self, case: Case, cleanup: ExitStack) -> str | None:
@@ -123,6 +142,18 @@ class _Session:
                     return f"{self.implementation.known.source}, line {entry.line}: {entry.text}"
         return None
 
+    def _narrowed(self, identity: Identity) -> Identity:
+        """What an adapter declares, less what the test leaves out."""
+        declared = identity.capabilities
+        if not self.implementation.arguments:
+            return identity
+        if extra := [name for name in self.features if name not in declared.features]:
+            raise StartupError(f"features= names {extra[0]!r}, which the adapter does not declare")
+        narrowed = Capabilities(
+            declared.spec, self.features or declared.features, (*declared.lacks, *self.lacks)
+        )
+        return replace(identity, capabilities=narrowed)
+
     def _start(self, cleanup: ExitStack) -> tuple[Pool, Scorer]:
         if self._started is None:
             pool = cleanup.enter_context(
@@ -131,8 +162,11 @@ class _Session:
             cleanup.callback(pool.close)
             try:
                 pool.warm_up()
-                spec = self.spec or pool.identity.capabilities.spec
-                self._started = pool, Scorer(self.implementation, pool.identity, spec, self.corpus)
+                identity = self._narrowed(pool.identity)
+                spec = self.spec or identity.capabilities.spec
+                self._started = pool, Scorer(self.implementation, identity, spec, self.corpus)
+                if not any(map(self._started[1].plan, self.chosen)):
+                    raise StartupError("every chosen case is skipped, so nothing would be examined")
             except StartupError as error:  # Remembered, or every test would wait for it anew.
                 self._started = error
         if isinstance(self._started, StartupError):

@@ -1,20 +1,26 @@
 """What the runner needs of an adapter, wherever that runs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, TypeVar
 
 from shardcheck.errors import ShardcheckError
-from shardcheck.protocol.identity import PROTOCOL, Capabilities, Identity
+from shardcheck.protocol.identity import Capabilities, Identity
+from shardcheck.protocol.messages import Hello, Reply
+from shardcheck.results.report import Reason
+from shardcheck.schemas import convert
 from shardref import VERSIONS
+
+T = TypeVar("T")
 
 
 class AdapterError(Exception):
     """The adapter gave no usable reply, and cannot be asked again."""
 
-    def __init__(self, reason: str, detail: str, may_be_late: bool = False) -> None:
+    def __init__(self, reason: Reason, detail: str, may_be_late: bool = False) -> None:
         super().__init__(detail)
-        self.reason, self.detail = reason, detail
+        self.reason: Reason = reason
+        self.detail = detail
         self.may_be_late = may_be_late
         """The case before this one could be the cause."""
 
@@ -25,14 +31,6 @@ class LateError(AdapterError):
 
 class StartupError(ShardcheckError):
     """The adapter never said a proper hello."""
-
-
-@dataclass(frozen=True)
-class Reply:
-    """A well-formed answer to a read or a write."""
-
-    status: str
-    message: str = ""
 
 
 @dataclass(frozen=True)
@@ -47,9 +45,11 @@ class Adapter(Protocol):
     """A running implementation that has said hello."""
 
     identity: Identity
+    can_fail_late: bool
+    """Whether it can still misbehave over a case after it has answered, as a process can."""
 
-    def begin(self, patience: float = 0) -> None:
-        """A new case starts. Raises LateError if the last one's fault shows within some seconds."""
+    def begin(self) -> None:
+        """A new case starts. Raises LateError if it has misbehaved since its last answer."""
 
     def ask(self, request: dict[str, Any]) -> Reply:
         """Send a request, which has no id yet. Raises AdapterError."""
@@ -68,27 +68,24 @@ Starter = Callable[[Callable[[Adapter], None]], Adapter]
 """Starts an adapter. It shows it to the callback first, so that a slow start can be killed."""
 
 
-def parse_hello(reply: dict[str, Any]) -> Identity:
+def parse_hello(line: dict[str, Any]) -> Identity:
     """Check the reply to hello."""
-    if reply.get("protocol") != PROTOCOL:
-        raise AdapterError("protocol", f'its hello needs "protocol": {PROTOCOL}')
-    for name in ("name", "version", "spec"):
-        if not isinstance(reply.get(name), str):
-            raise AdapterError("protocol", f'its hello needs "{name}" as a string')
-    if reply["spec"] not in (known := [version.name for version in VERSIONS]):
-        raise AdapterError("protocol", f'its "spec" is {reply["spec"]!r}, not one of {known}')
-    lists = {name: reply.get(name) or [] for name in ("features", "lacks")}
-    for name, value in lists.items():
-        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-            raise AdapterError("protocol", f'its hello needs "{name}" as a list of strings')
-    capabilities = Capabilities(reply["spec"], tuple(lists["features"]), tuple(lists["lacks"]))
-    return Identity(reply["name"][:200], reply["version"][:200], capabilities)
+    hello = _checked(line, Hello)
+    if hello.spec not in (known := [version.name for version in VERSIONS]):
+        raise AdapterError("protocol", f'its "spec" is {hello.spec!r:.80}, not one of {known}')
+    capabilities = Capabilities(hello.spec, tuple(hello.features or ()), tuple(hello.lacks or ()))
+    return Identity(hello.name[:200], hello.version[:200], capabilities)
 
 
-def parse_reply(reply: dict[str, Any]) -> Reply:
-    """Check the reply to a read or a write."""
-    status = reply.get("status")
-    if status not in ("ok", "error", "crash"):
-        problem = f'the reply\'s "status" is {status!r:.80}, not "ok", "error" or "crash"'
-        raise AdapterError("protocol", problem)
-    return Reply(status, str(reply.get("message") or "")[:4000])
+def parse_reply(line: dict[str, Any]) -> Reply:
+    """Check the reply to any other request."""
+    reply = _checked(line, Reply)
+    message = str(reply.message or "")[:4000]
+    return replace(reply, message=message, unsupported=reply.unsupported is True)
+
+
+def _checked(line: dict[str, Any], record: type[T]) -> T:
+    try:
+        return convert(line, record, "its reply", "message of the protocol")
+    except ShardcheckError as error:
+        raise AdapterError("protocol", str(error)) from None

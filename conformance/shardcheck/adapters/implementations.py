@@ -1,4 +1,4 @@
-"""Subjects: the implementations under examination, and how to start each."""
+"""The implementations under examination, and how to start each."""
 
 import os
 import shlex
@@ -30,6 +30,13 @@ class Implementation:
     known: KnownFailures = NONE_KNOWN
     peer: str | None = None
     """Its name, if it is built in."""
+    argv: tuple[str, ...] = ()
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that it was given: its program, and the list of its known failures."""
+        words = [word for word in self.argv if os.path.isfile(word)]  # noqa: PTH113
+        return [*map(Path, words), *filter(None, [self.known.path])]
 
 
 def of_command(command: str | Sequence[str], timeouts: Timeouts) -> Implementation:
@@ -41,7 +48,9 @@ def of_command(command: str | Sequence[str], timeouts: Timeouts) -> Implementati
     if not argv:
         raise ShardcheckError("the adapter's command is empty")
     text = command if isinstance(command, str) else shlex.join(argv)
-    return Implementation(partial(ProcessAdapter, argv, timeouts), ("--cmd", text))
+    return Implementation(
+        partial(ProcessAdapter, argv, timeouts), ("--cmd", text), argv=tuple(argv)
+    )
 
 
 def of_library(library: Library) -> Implementation:
@@ -64,7 +73,9 @@ def of_peer(name: str, timeouts: Timeouts, python: str | None = None) -> Impleme
         argv = ["node", str(_LAUNCHER.parent / "zarrita" / "adapter.mjs"), str(node_folder())]
     known = read_known_failures(known_failures_of(name), is_built_in=True)
     arguments = (name, "--python", python) if python else (name,)
-    return Implementation(partial(ProcessAdapter, argv, timeouts), arguments, known, name)
+    return Implementation(
+        partial(ProcessAdapter, argv, timeouts), arguments, known, name, tuple(argv)
+    )
 
 
 def choose(
@@ -73,7 +84,7 @@ def choose(
     python: str | None,
     timeouts: Timeouts,
 ) -> list[Implementation]:
-    """The subjects of a command line."""
+    """The implementations of a command line."""
     if python and not names:
         raise ShardcheckError("--python needs the name of a built-in adapter, such as zarr-python")
     names = names or ([] if commands else DEFAULT_PEERS)

@@ -9,21 +9,26 @@ from typing import Any
 
 import numpy as np
 
-from shardcheck.adapters.base import Reply, parse_reply
-from shardcheck.protocol.data import Values, numpy_type
+from shardcheck.adapters.base import parse_reply
+from shardcheck.protocol.data import Values
 from shardcheck.protocol.identity import Identity
+from shardcheck.protocol.messages import Reply
 from shardcheck.protocol.selections import Selection
 from shardcheck.protocol.serving import Library, Server
+
+_UNDECLARED = "the runner sends no request that was not declared"
 
 
 class InProcessAdapter:
     """Calls a library directly."""
 
+    can_fail_late = False
+
     def __init__(self, library: Library) -> None:
         self.identity = library.identity
         self._server = Server(library)
 
-    def begin(self, patience: float = 0) -> None:
+    def begin(self) -> None:
         pass
 
     def ask(self, request: dict[str, Any]) -> Reply:
@@ -44,18 +49,29 @@ class Functions(Library):
     """A library given as plain functions of a path."""
 
     identity: Identity
-    reader: Callable[[str, Selection], Any]
+    reader: Callable[[str, Selection], Any] | None
     writer: Callable[[str, Selection, Values], None] | None
+    creator: Callable[[str, dict[str, Any], Values], None] | None
+    resizer: Callable[[str, tuple[int, ...]], None] | None
 
     def open(self, location: str) -> str:
         return location
 
     def read(self, array: str, selection: Selection) -> Any:
+        assert self.reader, _UNDECLARED
         return self.reader(array, selection)
 
     def write(self, array: str, selection: Selection, values: Values) -> None:
-        assert self.writer, "the runner sends no write that was not declared"
+        assert self.writer, _UNDECLARED
         self.writer(array, selection, values)
+
+    def create(self, location: str, metadata: dict[str, Any], values: Values) -> None:
+        assert self.creator, _UNDECLARED
+        self.creator(location, metadata, values)
+
+    def resize(self, array: str, shape: tuple[int, ...]) -> None:
+        assert self.resizer, _UNDECLARED
+        self.resizer(array, shape)
 
     def load(self, array: str, data: bytes, shape: tuple[int, ...]) -> Values:
         try:
@@ -65,5 +81,4 @@ class Functions(Library):
             return np.frombuffer(data, f"u{len(data) // math.prod(shape)}").reshape(shape)
 
     def dtype(self, array: str) -> np.dtype[Any]:
-        name = json.loads(Path(array, "zarr.json").read_bytes())["data_type"]
-        return numpy_type(name["name"] if isinstance(name, dict) else name)
+        return self.dtype_to_create(json.loads(Path(array, "zarr.json").read_bytes()))

@@ -9,7 +9,6 @@ from shardcheck.adapters.base import (
     Adapter,
     AdapterError,
     LateError,
-    Reply,
     StartupError,
     Timeouts,
     parse_hello,
@@ -17,12 +16,16 @@ from shardcheck.adapters.base import (
 )
 from shardcheck.adapters.pipes import LONGEST_LINE, Child
 from shardcheck.protocol.identity import PROTOCOL
+from shardcheck.protocol.messages import Reply
 
 _EXIT_SECONDS = 2
+_LATE_SECONDS = 0.1
 
 
 class ProcessAdapter:
     """Speaks JSON lines over standard input and output."""
+
+    can_fail_late = True
 
     def __init__(
         self, argv: Sequence[str], timeouts: Timeouts, on_start: Callable[[Adapter], None]
@@ -46,9 +49,8 @@ class ProcessAdapter:
             said = f"\nIts standard error:\n{self.stderr()}" if self.stderr() else ""
             raise StartupError(f"{shlex.join(argv)} did not say hello: {error}{said}") from None
 
-    def begin(self, patience: float = 0) -> None:
-        if self._next_id > 1:
-            self._refuse_more(self._child.receive(patience), may_end=False)
+    def begin(self) -> None:
+        self._refuse_late(0)
         self._first_id_of_case = self._next_id
         self._child.stderr = b""
 
@@ -60,6 +62,8 @@ class ProcessAdapter:
 
     def close(self) -> LateError | None:
         try:
+            # Once its input has ended, an exit is in order. So look for an earlier one first.
+            self._refuse_late(_LATE_SECONDS)
             self._child.send(None)
             line = self._child.receive(_EXIT_SECONDS)
             if line == b"":
@@ -75,6 +79,10 @@ class ProcessAdapter:
     def kill(self) -> None:
         self._child.kill()
 
+    def _refuse_late(self, seconds: float) -> None:
+        if self._next_id > 1:
+            self._refuse_more(self._child.receive(seconds), may_end=False)
+
     def _refuse_more(self, line: bytes | None, may_end: bool) -> None:
         if line:
             raise LateError("protocol", "the adapter wrote more than one line for a request")
@@ -86,7 +94,9 @@ class ProcessAdapter:
         self._child.send(json.dumps({"id": asked, **request}).encode() + b"\n")
         line = self._child.receive(timeout)
         if line is None:
-            advice = f"flush after each reply and end it with a newline, or raise {flag}"
+            advice = f"raise {flag} if it needs longer"
+            if asked == 0:  # One that has answered before does flush.
+                advice = f"flush after each reply and end it with a newline, or {advice}"
             raise AdapterError("timeout", f"no reply within {timeout:g} s; {advice}")
         # Only what comes before a case's first reply can be left over from the last case.
         is_first = asked == self._first_id_of_case > 1

@@ -1,12 +1,17 @@
-"""A case, in memory."""
+"""A case in memory: a store, some requests, and what each version expects of them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import ClassVar, Literal
 
 from shardcheck.protocol.data import Values, from_bytes, numpy_type
+from shardcheck.protocol.identity import Identity
 from shardcheck.protocol.selections import Selection, shape_of
 
-CORPUS_VERSION = "1"
+CORPUS_VERSION = "2"
+
+Level = Literal["must", "should"]
+Expectation = Literal["values", "refusal", "either"]
 
 
 @dataclass(frozen=True)
@@ -14,8 +19,8 @@ class Expected:
     """What one version of the specification makes of a case."""
 
     valid: bool
-    level: str
-    expectation: str
+    level: Level
+    expectation: Expectation
     twin: str | None = None
     """For a refusal, the id of the valid case that differs by the one fault."""
 
@@ -41,15 +46,63 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Request:
-    """A read with the values to expect, or a write with the values to store."""
+class ReadRequest:
+    """Read a selection, and expect these values."""
 
-    op: str
     block: Block
-    after: Block | None = None
-    """What the array holds after a write: all of it, unless it is enormous."""
     http: Cost | None = None
     """Set if the read goes over HTTP, to the least that it can cost."""
+    after: None = None
+
+    op: ClassVar[str] = "read"
+
+
+@dataclass(frozen=True)
+class WriteRequest:
+    """Store these values at a selection."""
+
+    block: Block
+    after: Block
+    """What the array holds afterwards: all of it, unless it is enormous."""
+    http: None = None
+
+    op: ClassVar[str] = "write"
+
+
+@dataclass(frozen=True)
+class CreateRequest:
+    """Make the array that the case's zarr.json describes, with these values throughout."""
+
+    block: Block
+    http: None = None
+
+    op: ClassVar[str] = "create"
+
+    @property
+    def after(self) -> Block:
+        """What the array holds afterwards."""
+        return self.block
+
+
+@dataclass(frozen=True)
+class ResizeRequest:
+    """Give the array a new shape."""
+
+    shape: tuple[int, ...]
+    after: Block
+    """The values that survive: those inside both the old shape and the new one."""
+    http: None = None
+
+    op: ClassVar[str] = "resize"
+
+    @property
+    def block(self) -> Block:
+        """The values that the request is about."""
+        return self.after
+
+
+Request = ReadRequest | WriteRequest | CreateRequest | ResizeRequest
+"""Every kind has `op`, `block`, `after` and `http`, which users' programs read."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +140,8 @@ class Case:
     requests: tuple[Request, ...]
     store: StoreFiles = field(repr=False)
     since: str = CORPUS_VERSION
+    named_control: str | None = None
+    """The id of its control, if that is not its own id followed by "-control"."""
 
     @property
     def family(self) -> str:
@@ -102,5 +157,30 @@ class Case:
 
     @property
     def twins(self) -> list[str]:
-        """The cases that its refusals lean on."""
+        """The valid cases without which its refusals prove nothing."""
         return sorted({verdict.twin for verdict in self.versions.values() if verdict.twin})
+
+    @property
+    def control(self) -> str | None:
+        """If an error may pass this case: the same case without its oddity, which has to pass."""
+        if any(expected.expectation == "either" for expected in self.versions.values()):
+            return self.named_control or f"{self.id}-control"
+        return None
+
+    @property
+    def companions(self) -> list[str]:
+        """Its twins and its control."""
+        return [*self.twins, *filter(None, [self.control])]
+
+    @property
+    def initial_files(self) -> StoreFiles:
+        """What the array's folder holds before the first request: nothing, if that creates it."""
+        return {} if isinstance(self.requests[0], CreateRequest) else self.store
+
+    def unmet_needs(self, identity: Identity) -> list[str]:
+        """What an implementation would have to have before it could be sent this case."""
+        reads = any(isinstance(request, ReadRequest) for request in self.requests)
+        missing = identity.capabilities.missing([*self.needs, *["read"] * reads])
+        if "partial" in self.tags and not identity.reads_parts and not missing:
+            return ["partial reads"]
+        return missing

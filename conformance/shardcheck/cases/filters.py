@@ -46,11 +46,11 @@ class Filter:
 
 
 def with_twins(chosen: Sequence[Case], cases: Sequence[Case]) -> list[Case]:
-    """The chosen cases and all that their refusals lean on, in the order of `cases`."""
+    """The chosen cases with their twins and controls, in the order of `cases`."""
     wanted = {case.id for case in chosen}
     for case in reversed(cases):  # A twin comes before its case, and may have a twin itself.
         if case.id in wanted:
-            wanted.update(case.twins)
+            wanted.update(case.companions)
     return [case for case in cases if case.id in wanted]
 
 

@@ -3,15 +3,82 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
-from shardcheck.cases.case import Block, Case, Cost, Expected, Request, Run, SparseFile
+from msgspec import Meta
+
+from shardcheck.cases.case import (
+    Block,
+    Case,
+    Cost,
+    CreateRequest,
+    Expected,
+    ReadRequest,
+    Request,
+    ResizeRequest,
+    Run,
+    SparseFile,
+    WriteRequest,
+)
 from shardcheck.files import format_json
+from shardcheck.protocol.messages import Count, Selected
 from shardcheck.protocol.selections import from_wire, to_wire
 
-CASE_FORMAT = 1
+CASE_FORMAT = 2
+"""The newest. A case is written in the oldest format that can hold it."""
 CASE_FILE = "case.json"
 STORE_FOLDER = "array.zarr"
+
+CaseId = Annotated[str, Meta(pattern="^[a-z0-9][a-z0-9._-]*/[a-z0-9][a-z0-9._-]*$")]
+ShardKey = Annotated[str, Meta(pattern="^(c|(c[./])?[0-9]+([./][0-9]+)*)$")]
+
+
+class BlockEntry(Selected):
+    """A selection, and the name of the file that holds its values."""
+
+    data: str
+
+
+class RequestEntry(Selected):
+    """One request. `after` is what the array then holds; `http` is the least that it can cost."""
+
+    op: Literal["read", "write", "create", "resize"]
+    data: NotRequired[str]
+    after: NotRequired[BlockEntry]
+    http: NotRequired[Cost]
+
+
+class RunEntry(TypedDict):
+    """Bytes at an offset, `repeat` times over."""
+
+    offset: Count
+    hex: Annotated[str, Meta(pattern="^[0-9a-f]*$")]
+    repeat: Annotated[int, Meta(ge=1, le=2**26)]
+
+
+class SparseEntry(TypedDict):
+    """A file that is built at run time: zeros, but for the runs."""
+
+    size: Count
+    runs: list[RunEntry]
+
+
+class CaseFile(TypedDict):
+    """case.json, in format 1 or 2."""
+
+    format: Literal[1, 2]
+    id: CaseId
+    purpose: str
+    since: Annotated[str, Meta(pattern="^[0-9]{1,9}$")]
+    clauses: Annotated[list[str], Meta(min_length=1)]
+    tags: list[str]
+    needs: list[str]
+    data_type: str
+    store: str
+    versions: Annotated[dict[str, Expected], Meta(min_length=1)]
+    control: NotRequired[CaseId]
+    requests: Annotated[list[RequestEntry], Meta(min_length=1)]
+    sparse: NotRequired[dict[ShardKey, SparseEntry]]
 
 
 def to_files(case: Case) -> dict[str, bytes]:
@@ -23,15 +90,19 @@ def to_files(case: Case) -> dict[str, bytes]:
         return {**to_wire(given.selection), "data": name}
 
     def request(given: Request) -> dict[str, Any]:
-        entry = {"op": given.op, **block(given.block)}
-        if given.after:
-            entry["after"] = block(given.after)
-        if given.http:
-            entry["http"] = asdict(given.http)
-        return entry
+        match given:
+            case ReadRequest(http=Cost() as least):
+                return {"op": given.op, **block(given.block), "http": asdict(least)}
+            case ReadRequest() | CreateRequest():
+                return {"op": given.op, **block(given.block)}
+            case WriteRequest():
+                return {"op": given.op, **block(given.block), "after": block(given.after)}
+            case ResizeRequest():
+                return {"op": given.op, "shape": given.shape, "after": block(given.after)}
 
+    fits_format_1 = all(isinstance(one, ReadRequest | WriteRequest) for one in case.requests)
     description: dict[str, Any] = {
-        "format": CASE_FORMAT,
+        "format": 1 if fits_format_1 else 2,
         "id": case.id,
         "purpose": case.purpose,
         "since": case.since,
@@ -44,6 +115,7 @@ def to_files(case: Case) -> dict[str, bytes]:
             name: {field: value for field, value in asdict(verdict).items() if value is not None}
             for name, verdict in case.versions.items()
         },
+        **({"control": case.named_control} if case.named_control else {}),
         "requests": [request(given) for given in case.requests],
     }
     files = {name: data for data, name in names.items()}
@@ -59,15 +131,20 @@ def to_files(case: Case) -> dict[str, bytes]:
 
 
 def from_files(description: Any, files: Mapping[str, bytes]) -> Case:
-    """The case that a parsed case.json describes. Raises KeyError for a missing file."""
+    """The case that a parsed case.json describes. Raises KeyError for what is missing."""
 
     def block(entry: Any) -> Block:
         return Block(from_wire(entry), files[entry["data"]])
 
     def request(entry: Any) -> Request:
-        after = block(entry["after"]) if "after" in entry else None
+        if entry["op"] == "write":
+            return WriteRequest(block(entry), block(entry["after"]))
+        if entry["op"] == "create":
+            return CreateRequest(block(entry))
+        if entry["op"] == "resize":
+            return ResizeRequest(tuple(entry["shape"]), block(entry["after"]))
         http = Cost(entry["http"]["requests"], entry["http"]["bytes"]) if "http" in entry else None
-        return Request(entry["op"], block(entry), after, http)
+        return ReadRequest(block(entry), http)
 
     prefix = description["store"] + "/"
     store: dict[str, bytes | SparseFile] = {"zarr.json": files[prefix + "zarr.json"]}
@@ -91,6 +168,7 @@ def from_files(description: Any, files: Mapping[str, bytes]) -> Case:
         requests=tuple(map(request, description["requests"])),
         store=store,
         since=description["since"],
+        named_control=description.get("control"),
     )
 
 

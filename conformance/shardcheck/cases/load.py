@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from shardcheck.cases.case import Case
-from shardcheck.cases.format import CASE_FILE, CASE_FORMAT, digest, from_files
+from shardcheck.cases.case import Case, ResizeRequest
+from shardcheck.cases.format import CASE_FILE, CASE_FORMAT, CaseFile, digest, from_files
 from shardcheck.cases.stores import read_files
 from shardcheck.errors import ShardcheckError
 from shardcheck.files import check_format, read_json
 from shardcheck.protocol.selections import to_wire
-from shardcheck.schemas import check_against
+from shardcheck.schemas import convert
 
 MANIFEST = "manifest.json"
 MANIFEST_FORMAT = 1
@@ -66,6 +66,12 @@ def case_folders(root: Path) -> Iterator[Path]:
             yield from case_folders(child)
 
 
+def files_of_corpus(folder: Path | None) -> list[Path]:
+    """The files and folders that `load_cases` reads."""
+    root = folder or built_in_folder()
+    return [root / MANIFEST, *case_folders(root)] if folder and root.is_dir() else [root]
+
+
 def case_files(folder: Path) -> dict[str, bytes]:
     """The files of a case, without what file managers leave in folders."""
     return {name: data for name, data in read_files(folder).items() if not name.endswith(_LITTER)}
@@ -87,8 +93,8 @@ def _load_all(root: Path, is_trusted: bool) -> list[Case]:
             raise ShardcheckError(f"two different cases under {root} have the id {case.id}")
     if absent := [name for name in hashes if name not in cases]:
         raise ShardcheckError(f"{root / MANIFEST} lists {absent[0]}, which is not there")
-    # One case given alone finds its twins beside it.
-    for twin in {twin for case in cases.values() for twin in case.twins} - set(cases):
+    # One case given alone finds its twins and its control beside it.
+    for twin in {twin for case in cases.values() for twin in case.companions} - set(cases):
         beside = root.resolve().parent / twin.partition("/")[2]
         if (root / CASE_FILE).is_file() and (beside / CASE_FILE).is_file():
             cases[twin] = load_case(beside, case_files(beside))
@@ -101,21 +107,24 @@ def load_case(folder: Path, files: dict[str, bytes], check: bool = True) -> Case
     description = read_json(path) if check else json.loads(files[CASE_FILE])
     if check:
         check_format(description, CASE_FORMAT, path)
-        check_against("case", description, path)
+        convert(description, CaseFile, path, "case")
     try:
         case = from_files(description, files)
         if check:
             _check_requests(case, description["requests"])
     except KeyError as error:
-        raise ShardcheckError(f"{path} needs the file {error}, which is missing") from None
+        raise ShardcheckError(f"{path} needs {error}, which is missing") from None
     except (TypeError, ValueError) as error:
         raise ShardcheckError(f"{path} does not agree with its values: {error}") from None
     return case
 
 
 def _check_requests(case: Case, entries: Any) -> None:
+    if any(one.expectation == "refusal" and not one.twin for one in case.versions.values()):
+        raise KeyError("twin")
     for request, entry in zip(case.requests, entries, strict=True):
-        if (shape := to_wire(request.block.selection)["shape"]) != entry["shape"]:
+        shape = to_wire(request.block.selection)["shape"]
+        if shape != entry["shape"] and not isinstance(request, ResizeRequest):
             raise ValueError(f"a selection of shape {shape} is said to be {entry['shape']}")
         for block in filter(None, [request.block, request.after]):
             block.values(case.data_type)

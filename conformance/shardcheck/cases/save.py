@@ -14,10 +14,17 @@ from shardcheck.cases.stores import write_files
 from shardcheck.errors import ShardcheckError
 from shardcheck.files import write_text
 
+_MARKERS = (CASE_FILE, "group.json")
+"""The files by which a folder is known to be one that shardcheck wrote."""
+
 
 def save_cases(cases: Sequence[Case], root: Path, *, replace: bool) -> None:
     """Write each case to `root/family/name`, or all into `root` if that is named as a zip."""
-    folders = {case.id: to_files(case) for case in cases}
+    save_folders({case.id: to_files(case) for case in cases}, root, replace=replace)
+
+
+def save_folders(folders: Mapping[str, Mapping[str, bytes]], root: Path, *, replace: bool) -> None:
+    """Write the files of each case or made group under its id, all of them or none."""
     is_zip = root.suffix.lower() == ".zip"
     for target in [root] if is_zip else [root / name for name in folders]:
         if target.exists() and not replace:
@@ -54,14 +61,15 @@ def remove_unlisted(ids: Sequence[str], root: Path) -> None:
 def _holds_only_cases(target: Path) -> bool:
     """Whether a folder is a case, or every member of a zip file lies in one."""
     if target.is_dir():
-        return (target / CASE_FILE).is_file()
+        return any((target / marker).is_file() for marker in _MARKERS)
     try:
         with zipfile.ZipFile(target) as archive:
             names = [member.filename for member in archive.infolist() if not member.is_dir()]
     except (OSError, zipfile.BadZipFile):
         return False
     present = set(names)
-    return all("/".join([*name.split("/")[:2], CASE_FILE]) in present for name in names)
+    folders = {"/".join(name.split("/")[:2]) for name in names}
+    return all(any(f"{folder}/{marker}" in present for marker in _MARKERS) for folder in folders)
 
 
 @contextmanager

@@ -1,14 +1,13 @@
 """The command line: one module for each subcommand, loaded only when it is used."""
 
-import signal
 import sys
-import threading
 from importlib import import_module
 from typing import Any
 
 import click
 
 from shardcheck.errors import ShardcheckError
+from shardcheck.runner.interrupts import interruptible
 from shardcheck.version import __version__
 
 INTERRUPTED = 130
@@ -68,8 +67,7 @@ def main() -> None:
     The exit status is 0 if all is well, 1 if the thing examined is at fault, and 2 if it could
     not be examined.
     """
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up as after Ctrl-C.
+    click.get_current_context().with_resource(interruptible())
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

@@ -20,6 +20,7 @@ DEFAULT_EXAMPLES = 200
 _REACH = (
     *("nested", "clipped", "empty-chunks", "absent-shard", "transpose-before", "codec-after"),
     *("index-start", "gaps", "grid:rectilinear", "partial", "write", "update", "http"),
+    *("create", "resize"),
     *("damaged", "invalid-metadata"),
 )
 
@@ -98,7 +99,7 @@ def _reach(search: Search) -> Iterator[str]:
         counted(tally.examples, "example"),
         counted(tally.shared_arrays, "array"),
     )
-    yield f"Tried {examples}, and {shared_arrays} that all took turns at."
+    yield f"Tried {examples}, and {shared_arrays} that the implementations updated in turn."
     yield "Reached: " + ", ".join(f"{tally.tags[tag]} {tag}" for tag in _REACH)
     for writer, label in enumerate(labels):
         readers = [

@@ -1,6 +1,7 @@
 """Options that several commands share, each turned into one value."""
 
 import functools
+import math
 import os
 from collections.abc import Callable
 from dataclasses import fields, replace
@@ -16,7 +17,17 @@ from shardref import VERSIONS, Limits
 Command = Callable[..., None]
 PATH = click.Path(path_type=Path)
 SPEC = click.Choice([version.name for version in VERSIONS])
-SECONDS = click.FloatRange(0, 10**6, min_open=True)
+
+
+class _Seconds(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        seconds = super().convert(value, param, ctx)
+        if math.isnan(seconds):  # It is neither below nor above any bound.
+            self.fail(f"{value} is not a number of seconds.", param, ctx)
+        return seconds
+
+
+SECONDS = _Seconds(0, 10**6, min_open=True)
 
 
 def _with(command: Command, *options: Callable[[Command], Command]) -> Command:
@@ -216,7 +227,7 @@ def known_options(command: Command) -> Command:
 
 
 def report_options(command: Command) -> Command:
-    """Adds `outputs`: the file, if any, for each kind of report."""
+    """Adds `outputs`: the file, if any, for each kind of report. Check them before any work."""
     kinds = {
         "json": "JSON",
         "junit": "JUnit XML",
@@ -227,10 +238,6 @@ def report_options(command: Command) -> Command:
     @functools.wraps(command)
     def wrapper(**given: Any) -> None:
         outputs = {kind: path for kind in kinds if (path := given.pop(kind))}
-        for path in outputs.values():  # Before the work, not after it.
-            parent = next(folder for folder in path.absolute().parents if folder.exists())
-            if path.is_dir() or not parent.is_dir():
-                raise ShardcheckError(f"cannot write {path}: it is a folder, or lies under a file")
         command(outputs=outputs, **given)
 
     options = [

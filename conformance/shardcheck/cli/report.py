@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from shardcheck.cli import options
+from shardcheck.files import check_outputs
 from shardcheck.reports import write_reports
 from shardcheck.reports.terminal import print_report
 from shardcheck.results.report import merged, read_report
@@ -16,6 +17,7 @@ from shardcheck.results.report import merged, read_report
 @options.report_options
 def command(files: tuple[Path, ...], strict: bool, outputs: dict[str, Path], verbose: bool) -> None:
     """Merge reports that `run --json` wrote, and show them or write them in another form."""
+    check_outputs(outputs.values(), files)
     report = merged([read_report(path) for path in files])
     write_reports(report, outputs, strict)
     if not outputs:

@@ -7,13 +7,15 @@ import click
 
 from shardcheck.adapters.implementations import Implementation
 from shardcheck.cases.filters import Filter
-from shardcheck.cases.load import load_cases
+from shardcheck.cases.load import files_of_corpus, load_cases
 from shardcheck.cli import INTERRUPTED, options
 from shardcheck.cli.progress import progress_bar
 from shardcheck.errors import ShardcheckError
+from shardcheck.files import check_outputs
 from shardcheck.reports import write_reports
 from shardcheck.reports.terminal import print_report
 from shardcheck.runner.engine import Options, run
+from shardcheck.runner.interrupts import uninterrupted
 from shardcheck.runner.update_known import refresh_known_failures
 from shardcheck.text import one_line
 
@@ -55,6 +57,8 @@ def command(
     z5py, zarrita or reference.
     """
     cases = load_cases(corpus)
+    inputs = [path for one in implementations for path in one.files]
+    check_outputs(outputs.values(), [*inputs, update_known_failures, *files_of_corpus(corpus)])
     repeat = (*(["--corpus", str(corpus)] if corpus else []), *(["--spec", spec] if spec else []))
     settings = Options(jobs, spec, strict, exit_first, workdir, keep, repeat)
     with progress_bar() as progress:
@@ -62,10 +66,11 @@ def command(
     report = outcome.report
     notes = [f"Kept the files of {name} in {folder}" for name, folder in outcome.kept.items()]
     try:  # Files come first, so that a closed pipe cannot lose them.
-        write_reports(report, outputs, strict)
-        if update_known_failures and report.complete:
-            added, dropped = refresh_known_failures(update_known_failures, outcome)
-            notes.append(f"{update_known_failures}: {added} entries added, {dropped} dropped.")
+        with uninterrupted():
+            write_reports(report, outputs, strict)
+            if update_known_failures and report.complete:
+                added, dropped = refresh_known_failures(update_known_failures, outcome)
+                notes.append(f"{update_known_failures}: {added} entries added, {dropped} dropped.")
     finally:
         if Path("-") not in outputs.values():
             print_report(report, strict, verbose)

@@ -2,11 +2,16 @@
 
 import click
 
-from shardcheck.schemas import SCHEMAS, schema_text
+from shardcheck.cases.format import CaseFile
+from shardcheck.protocol.messages import REPLIES, REQUESTS
+from shardcheck.results.report import ReportFile
+from shardcheck.schemas import schema_text
+
+RECORDS = {"case": [CaseFile], "request": REQUESTS, "reply": REPLIES, "report": [ReportFile]}
 
 
 @click.command("schema")
-@click.argument("name", type=click.Choice(SCHEMAS))
+@click.argument("name", type=click.Choice(list(RECORDS)))
 def command(name: str) -> None:
     """Print the JSON Schema of a case, a protocol message or the report."""
-    click.echo(schema_text(name), nl=False)
+    click.echo(schema_text(*RECORDS[name]), nl=False)

@@ -14,6 +14,8 @@ FAMILIES = (
         "usage",
         "write",
         "update",
+        "create",
+        "resize",
         "pairs",
         "baseline",
         "metadata",

@@ -1,11 +1,11 @@
 """The clause ledger, as values."""
 
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from shardref import VERSIONS
 
@@ -33,7 +33,15 @@ class Clause:
 
 @cache
 def _content() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("ledger.toml").read_text("utf-8"))
+    """The ledger's files as one: their lists are joined, and their tables merged."""
+    content: dict[str, Any] = {}
+    for path in sorted(Path(__file__).parent.glob("*.toml"), key=lambda p: (p.stem != "ledger", p)):
+        for name, part in tomllib.loads(path.read_text("utf-8")).items():
+            if isinstance(part, list):
+                content[name] = [*content.get(name, []), *part]
+            elif isinstance(part, dict):
+                content[name] = {**content.get(name, {}), **part}
+    return content
 
 
 @cache
@@ -47,7 +55,12 @@ def pages() -> dict[str, str]:
     return dict(_content()["pages"])
 
 
-def level_of(cited: Iterable[str]) -> str:
+def extension_pages() -> dict[str, str]:
+    """The path of each page in a checkout of zarr-extensions, by name."""
+    return dict(_content()["extension-pages"])
+
+
+def level_of(cited: Iterable[str]) -> Literal["must", "should"]:
     """A case binds only if every clause that it rests on does."""
     return "should" if any(clauses()[name].level == "should" for name in cited) else "must"
 
@@ -55,6 +68,15 @@ def level_of(cited: Iterable[str]) -> str:
 def cite(name: str) -> str:
     """A clause's id with what it says. A later release's case may cite one that is unknown here."""
     return f"{name}: {clauses()[name].says}" if name in clauses() else name
+
+
+def caveats(tags: Collection[str], expectation: str) -> list[str]:
+    """Where a `must` for a case with these tags rests on more than the released text's words."""
+    return [
+        entry["says"]
+        for entry in _content()["caveat"]
+        if entry["tag"] in tags and entry.get("expectation", expectation) == expectation
+    ]
 
 
 def errata() -> dict[str, str]:

@@ -1,5 +1,6 @@
 """shardref itself."""
 
+import json
 from importlib.util import find_spec
 from typing import Any
 
@@ -19,6 +20,7 @@ class Reference(Library):
 
     def __init__(self, spec: str = LATEST) -> None:
         features = [feature for feature in FEATURES if feature != "http" or find_spec("obstore")]
+        features += ["create", "resize"]
         self.identity = Identity("reference", __version__, Capabilities(spec, features))
 
     def open(self, location: str) -> Any:
@@ -29,3 +31,13 @@ class Reference(Library):
 
     def write(self, array: Any, selection: Selection, values: Values) -> None:
         array.write(values, **arguments(selection))
+
+    def create(self, location: str, metadata: dict[str, Any], values: Values) -> None:
+        spec = self.identity.capabilities.spec
+        shardref.create_array(location, metadata, version=spec, threads=1).write(values)
+
+    def resize(self, array: Any, shape: tuple[int, ...]) -> Any:
+        """A new shape in zarr.json is all that it takes: shards beyond the edge may stay."""
+        document = json.loads(array.document) | {"shape": shape}
+        array.store.set("zarr.json", json.dumps(document).encode())
+        return shardref.open_array(array.store, version=self.identity.capabilities.spec, threads=1)

@@ -3,32 +3,25 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from shardcheck.protocol.features import FEATURES as FEATURES
+from shardcheck.protocol.features import OPTIONAL as OPTIONAL
+from shardcheck.protocol.features import OPTIONAL_TYPES as OPTIONAL_TYPES
+from shardcheck.protocol.features import feature, is_opt_out
+
 PROTOCOL = 1
-FEATURES = ("write", "step", "integer", "list", "points", "http")
-OPTIONAL_TYPES = (
-    *("bool", "int8", "int16", "int32", "int64", "uint32", "uint64"),
-    *("float16", "float32", "float64", "complex64", "complex128", "raw", "string"),
-)
-OPTIONAL_CODECS = ("transpose", "crc32c", "gzip", "zstd", "blosc", "vlen-utf8")
-OPTIONAL = (
-    *(f"dtype:{name}" for name in OPTIONAL_TYPES),
-    *(f"codec:{name}" for name in OPTIONAL_CODECS),
-    *("key:v2", "grid:rectilinear"),
-)
-"""What `lacks` can name. The rest is the baseline."""
 
 
 @dataclass(frozen=True)
 class Capabilities:
-    """What an implementation takes on. The defaults are everything, under the draft."""
+    """What an implementation can be asked. By default: any read or write, under the draft."""
 
     spec: str = "1.1-draft"
     features: Iterable[str] = FEATURES
     lacks: Iterable[str] = ()
 
     def has(self, need: str) -> bool:
-        """Whether it may be sent something. A need that is not optional is an opt-in."""
-        return need not in self.lacks if need in OPTIONAL else need in self.features
+        """Whether it may be sent something. A name that is unknown here counts as an opt-in."""
+        return need not in self.lacks if is_opt_out(need) else need in self.features
 
     def missing(self, needs: Iterable[str]) -> list[str]:
         """The needs that it does not meet."""
@@ -37,16 +30,21 @@ class Capabilities:
 
 @dataclass(frozen=True)
 class Identity:
-    """An implementation."""
+    """An implementation's name, version and capabilities."""
 
     name: str
     version: str
     capabilities: Capabilities
+    reads_parts: bool = True
+    """False for a plain command, which can only read a whole array."""
+    gives_values: bool = True
+    """False for a plain command that only says whether it could read the array."""
 
     def warnings(self) -> list[str]:
         """Declarations that have no effect."""
         features, lacks = self.capabilities.features, self.capabilities.lacks
+        unknown = [name for name in features if not feature(name)]
         return [
-            *(f"the feature {name!r} is unknown" for name in features if name not in FEATURES),
-            *(f"{name!r} in lacks excuses nothing" for name in lacks if name not in OPTIONAL),
+            *(f"the feature {name!r} is unknown" for name in unknown),
+            *(f"{name!r} in lacks excuses nothing" for name in lacks if not is_opt_out(name)),
         ]

@@ -10,34 +10,49 @@ from typing import Any
 
 import numpy as np
 
-from shardcheck.protocol.data import Values, from_bytes, to_bytes
+from shardcheck.protocol.data import Values, from_bytes, numpy_type, to_bytes
 from shardcheck.protocol.identity import PROTOCOL, Identity
 from shardcheck.protocol.selections import Selection, from_wire
 
 
 class Library(ABC):
-    """The few calls that an adapter makes. It passes things on, and corrects nothing."""
+    """The few calls that an adapter makes. It passes requests on, and corrects nothing."""
 
     identity: Identity
     refusals: tuple[type[BaseException], ...] = (Exception,)
     """How the library reports a failure in its ordinary way. A Rust panic is no Exception."""
+    unsupported: tuple[type[BaseException], ...] = (NotImplementedError,)
+    """The refusals by which it says on purpose that it does not implement something."""
 
     @abstractmethod
     def open(self, location: str) -> Any:
         """Open the array at a path or URL."""
 
-    @abstractmethod
     def read(self, array: Any, selection: Selection) -> Any:
-        """Anything that NumPy can take as an array."""
+        """The selected values, as anything that NumPy can take as an array."""
+        raise NotImplementedError("this adapter cannot read")
 
-    @abstractmethod
     def write(self, array: Any, selection: Selection, values: Values) -> None:
         """Store the values, and flush."""
+        raise NotImplementedError("this adapter cannot write")
+
+    def create(self, location: str, metadata: dict[str, Any], values: Values) -> None:
+        """Make the array that a zarr.json describes, store all its values, and flush."""
+        raise NotImplementedError("this adapter cannot create arrays")
+
+    def resize(self, array: Any, shape: tuple[int, ...]) -> Any:
+        """Give the array a new shape. Return the array to go on with, if it is another object."""
+        raise NotImplementedError("this adapter cannot resize arrays")
 
     def dtype(self, array: Any) -> np.dtype[Any]:
-        """The type in which the library takes values."""
+        """The type in which the library takes values for an open array."""
         dtype: np.dtype[Any] = np.dtype(array.dtype)
         return dtype
+
+    def dtype_to_create(self, metadata: dict[str, Any]) -> np.dtype[Any]:
+        """The type in which the library takes values for a new array."""
+        data_type = metadata["data_type"]
+        return numpy_type(data_type["name"] if isinstance(data_type, dict) else data_type)
 
     def load(self, array: Any, data: bytes, shape: tuple[int, ...]) -> Values:
         """The values of a write."""
@@ -55,10 +70,19 @@ class Server:
         """The reply to one request."""
         if request["op"] == "hello":
             return {"id": request["id"], **self._hello()}
+        operations = {
+            "read": self._read,
+            "write": self._write,
+            "create": self._create,
+            "resize": self._resize,
+        }
+        if request["op"] not in operations:
+            message = f"this adapter does not know the op {request['op']!r}"
+            return {"id": request["id"], "status": "error", "message": message}
         try:
-            self._perform(request)
+            operations[request["op"]](request)
         except _LibraryError as failure:
-            return {"id": request["id"], "status": failure.args[0], "message": failure.args[1]}
+            return {"id": request["id"], **failure.reply}
         except Exception as error:  # The adapter's own slip must never pass for a refusal.
             return {"id": request["id"], "status": "crash", "message": f"in the adapter: {error!r}"}
         return {"id": request["id"], "status": "ok"}
@@ -74,16 +98,29 @@ class Server:
             "lacks": list(identity.capabilities.lacks),
         }
 
-    def _perform(self, request: dict[str, Any]) -> None:
-        location, library, file = request["array"], self._library, Path(request["data"])
-        if location not in self._open:
-            self._open = {location: self._call(library.open, location)}
-        array, selection = self._open[location], from_wire(request)
-        if request["op"] == "read":
-            file.write_bytes(to_bytes(np.asarray(self._call(library.read, array, selection))))
-        else:
-            values = library.load(array, file.read_bytes(), tuple(request["shape"]))
-            self._call(library.write, array, selection, values)
+    def _read(self, request: dict[str, Any]) -> None:
+        values = self._call(self._library.read, self._array(request), from_wire(request))
+        Path(request["data"]).write_bytes(to_bytes(np.asarray(values)))
+
+    def _write(self, request: dict[str, Any]) -> None:
+        array, data = self._array(request), Path(request["data"]).read_bytes()
+        values = self._library.load(array, data, tuple(request["shape"]))
+        self._call(self._library.write, array, from_wire(request), values)
+
+    def _create(self, request: dict[str, Any]) -> None:
+        dtype = self._library.dtype_to_create(request["metadata"])
+        values = from_bytes(Path(request["data"]).read_bytes(), dtype, tuple(request["shape"]))
+        self._call(self._library.create, request["array"], request["metadata"], values)
+
+    def _resize(self, request: dict[str, Any]) -> None:
+        resized = self._call(self._library.resize, self._array(request), tuple(request["shape"]))
+        if resized is not None:
+            self._open = {request["array"]: resized}
+
+    def _array(self, request: dict[str, Any]) -> Any:
+        if (location := request["array"]) not in self._open:
+            self._open = {location: self._call(self._library.open, location)}
+        return self._open[location]
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         try:
@@ -91,13 +128,22 @@ class Server:
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            is_refusal = isinstance(error, self._library.refusals)
-            status = "error" if is_refusal and not isinstance(error, MemoryError) else "crash"
-            raise _LibraryError(status, f"{type(error).__name__}: {error}") from None
+            reply: dict[str, Any] = {
+                "status": "crash",
+                "message": f"{type(error).__name__}: {error}",
+            }
+            if isinstance(error, self._library.refusals) and not isinstance(error, MemoryError):
+                reply["status"] = "error"
+                if isinstance(error, self._library.unsupported):
+                    reply["unsupported"] = True
+            raise _LibraryError(reply) from None
 
 
 class _LibraryError(Exception):
-    """The status and the message of a reply."""
+    """The library failed, and this is the reply that says so."""
+
+    def __init__(self, reply: dict[str, Any]) -> None:
+        self.reply = reply
 
 
 def serve(library: Library) -> None:

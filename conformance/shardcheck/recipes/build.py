@@ -1,11 +1,13 @@
 """Turning a definition into its case, with the twins that its refusals need."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from shardcheck.audit.levels import is_clipped, name_of
-from shardcheck.cases.case import CORPUS_VERSION, Case, Expected, Request
+from shardcheck.cases.case import Case, Expectation, Expected, Request
+from shardcheck.ledger.clauses import clauses as ledger
 from shardcheck.ledger.clauses import level_of
+from shardcheck.recipes.controls import control_of
 from shardcheck.recipes.metadata import dividing
 from shardcheck.recipes.recipe import Recipe
 from shardcheck.recipes.store import BuiltStore
@@ -31,27 +33,13 @@ class Definition:
     purpose: str
     clauses: tuple[str, ...]
     recipe: Recipe
-    expectation: str = "values"
+    expectation: Expectation = "values"
     twin: str | None = None
     """For a refusal. If none is named, one is built from the recipe without its fault."""
-    since: str = CORPUS_VERSION
-
-
-def build_with_twins(definition: Definition) -> list[Case]:
-    """The twins that a case needs and does not name, and last the case itself."""
-    case, twins = build(definition), []
-    sound = replace(definition.recipe, fault=None)
-    like = replace(definition, clauses=("sharding.entry",), expectation="values", twin=None)
-    if f"{case.id}-twin" in case.twins:
-        purpose = f"The valid twin of {case.id}: the same, without its fault."
-        twins += build_with_twins(
-            replace(like, id=f"{case.id}-twin", purpose=purpose, recipe=sound)
-        )
-    if f"{case.id}-dividing" in case.twins:
-        purpose = f"The twin of {case.id} that 1.0 allows: the same, with inner shapes that divide."
-        recipe = replace(sound, document=dividing(sound.document), edit=None)
-        twins.append(build(replace(like, id=f"{case.id}-dividing", purpose=purpose, recipe=recipe)))
-    return [*twins, case]
+    since: str = "1"
+    """The corpus version that adds it. Cases outside the corpus keep 1, which no filter drops."""
+    control: str | Recipe | None = None
+    """For `either`: a case's id, or a recipe. By default, `control_of` makes the recipe."""
 
 
 def build(definition: Definition) -> Case:
@@ -63,11 +51,54 @@ def build(definition: Definition) -> Case:
     return assemble(definition, built, requests)
 
 
+def build_with_twins(
+    definition: Definition, build: Callable[[Definition], Case] = build
+) -> list[Case]:
+    """The twins and the control that a case needs and does not name, and last the case itself."""
+    case, twins = build(definition), []
+    sound = replace(definition.recipe, fault=None)
+    like = replace(
+        definition, clauses=("sharding.entry",), expectation="values", twin=None, control=None
+    )
+    if f"{case.id}-twin" in case.twins:
+        purpose = f"The valid twin of {case.id}: the same, without its fault."
+        twins += build_with_twins(
+            replace(like, id=f"{case.id}-twin", purpose=purpose, recipe=sound), build
+        )
+    if f"{case.id}-dividing" in case.twins:
+        purpose = f"The twin of {case.id} that 1.0 allows: the same, with inner shapes that divide."
+        recipe = replace(sound, document=dividing(sound.document), edit=None)
+        twins.append(build(replace(like, id=f"{case.id}-dividing", purpose=purpose, recipe=recipe)))
+    if case.control and not case.named_control:
+        twins += build_with_twins(control_definition(definition), build)
+    return [*twins, case]
+
+
+def control_definition(definition: Definition) -> Definition:
+    """The control of a case that an error may pass."""
+    given = definition.control
+    return Definition(
+        f"{definition.id}-control",
+        f"The control of {definition.id}: the same, without what makes an error acceptable.",
+        ("sharding.entry",),
+        given if isinstance(given, Recipe) else control_of(definition.recipe),
+        since=max(definition.since, "2", key=int),  # Corpus version 1 had no controls.
+    )
+
+
 def assemble(definition: Definition, built: BuiltStore, requests: Sequence[Request]) -> Case:
     """A case around a store and requests that exist already."""
     document, shape = definition.recipe.document, built.metadata.array.shape
     tags = {*built.tags, *request_tags(requests, shape, is_stored=len(built.files) > 1)}
-    if tags & {"partial", "write", "http", "invalid-metadata", "built-sparse", "empty-axis"}:
+    if tags & {
+        "partial",
+        "write",
+        "resize",
+        "http",
+        "invalid-metadata",
+        "built-sparse",
+        "empty-axis",
+    }:
         tags.discard("single-shard")
     implied = (name for tag, names in _CLAUSES_BY_TAG.items() if tag in tags for name in names)
     clauses = tuple(dict.fromkeys([*definition.clauses, *implied]))
@@ -78,18 +109,24 @@ def assemble(definition: Definition, built: BuiltStore, requests: Sequence[Reque
         tags=tuple(sorted(tags)),
         needs=needs_of(tags),
         data_type=name_of(document["data_type"]),
-        versions={v.name: _verdict(definition, clauses, v.must_divide) for v in VERSIONS},
+        versions={v.name: one for v in VERSIONS if (one := _expected(definition, clauses, v.name))},
         requests=tuple(requests),
         store=built.files,
         since=definition.since,
+        named_control=definition.control if isinstance(definition.control, str) else None,
     )
 
 
-def _verdict(definition: Definition, clauses: tuple[str, ...], must_divide: bool) -> Expected:
-    if must_divide and is_clipped(definition.recipe.document):
-        return Expected(False, "must", "refusal", f"{definition.id}-dividing")
-    expectation = definition.expectation
-    if expectation == "values" and "ruling.raw-fill" in clauses:
+def _expected(definition: Definition, cited: tuple[str, ...], version: str) -> Expected | None:
+    """What a version makes of a case follows from the clauses that the version does not have."""
+    recipe, expectation = definition.recipe, definition.expectation
+    absent = [ledger()[name] for name in cited if version not in ledger()[name].versions]
+    if any(clause.since for clause in absent):  # The array uses what this version does not allow.
+        twin = f"{definition.id}-dividing" if is_clipped(recipe.document) else definition.twin
+        return Expected(False, "should" if recipe.creates else "must", "refusal", twin)
+    if recipe.fault and any(clause.id in definition.clauses for clause in absent):
+        return None  # It breaks a rule that this version has dropped, so nothing is known of it.
+    if expectation == "values" and "ruling.raw-fill" in cited and not recipe.creates:
         expectation = "either"
     twin = definition.twin or f"{definition.id}-twin" if expectation == "refusal" else None
-    return Expected(definition.recipe.fault is None, level_of(clauses), expectation, twin)
+    return Expected(recipe.fault is None, level_of(cited), expectation, twin)

@@ -1,14 +1,23 @@
 """The model: a plain NumPy array that says what every request should give."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from shardcheck.audit.places import Box
-from shardcheck.cases.case import Block, Request
+from shardcheck.cases.case import (
+    Block,
+    CreateRequest,
+    ReadRequest,
+    Request,
+    ResizeRequest,
+    WriteRequest,
+)
 from shardcheck.protocol.data import Values, to_bytes
-from shardcheck.protocol.selections import completed, numpy_index, shape_of
-from shardcheck.recipes.recipe import Recipe, Step, Write
+from shardcheck.protocol.selections import Selection, completed, numpy_index, shape_of
+from shardcheck.recipes.faults.shard_edit import InapplicableError
+from shardcheck.recipes.recipe import Create, Read, Recipe, Resize, Step, Write
 from shardcheck.recipes.values import PATTERNS
 from shardref.core.data_types import view
 from shardref.core.representation import Representation
@@ -22,6 +31,8 @@ class Model:
     window: Box
     values: Values
     generation: int = 0
+    unknown: Values | None = None
+    """Which elements a resize has exposed, and no write has set since."""
 
     @classmethod
     def of(cls, recipe: Recipe, array: Representation) -> "Model":
@@ -38,18 +49,46 @@ class Model:
 
     def perform(self, step: Step) -> Request:
         """Take a step, and return it as a request with its expected values."""
-        selection = completed(step.selection, self.array.shape) if step.selection else self.window
-        index = numpy_index(selection, tuple(span.start for span in self.window))
-        if not isinstance(step, Write):
-            return Request("read", Block(selection, to_bytes(self.values[index])))
+        match step:
+            case Read():
+                return ReadRequest(self._block(self._selection(step)))
+            case Write():
+                return self._write(step)
+            case Create():
+                return CreateRequest(self._block(self.window))
+            case Resize():
+                return self._resize(step.shape)
+
+    def _selection(self, step: Read | Write) -> Selection:
+        return completed(step.selection, self.array.shape) if step.selection else self.window
+
+    def _index(self, selection: Selection) -> Any:
+        return numpy_index(selection, tuple(span.start for span in self.window))
+
+    def _block(self, selection: Selection) -> Block:
+        index = ... if selection == self.window else self._index(selection)
+        if self.unknown is not None and self.unknown[index].any():
+            raise InapplicableError("the values of elements that a resize has exposed are unknown")
+        return Block(selection, to_bytes(self.values[index]))
+
+    def _write(self, step: Write) -> WriteRequest:
+        selection = self._selection(step)
+        index = self._index(selection)
         self.generation += 1
         if isinstance(step.values, str):
             like = self.array.with_shape(self.values.shape)
             new = PATTERNS[step.values](like, self.generation)[index]
         else:
-            new = np.broadcast_to(step.values, shape_of(selection)).reshape(
-                self.values[index].shape
-            )
-        self.values[index] = new
-        after = Block(self.window, to_bytes(self.values))
-        return Request("write", Block(selection, to_bytes(new)), after)
+            new = np.broadcast_to(step.values, shape_of(selection))
+        self.values[index] = new.reshape(self.values[index].shape)
+        if self.unknown is not None:
+            self.unknown[index] = False
+        return WriteRequest(Block(selection, to_bytes(new)), self._block(self.window))
+
+    def _resize(self, shape: tuple[int, ...]) -> ResizeRequest:
+        common = tuple(slice(0, n, 1) for n in map(min, shape, self.array.shape))
+        request, old = ResizeRequest(shape, self._block(common)), view(self.values, common)
+        self.array, self.window = self.array.with_shape(shape), tuple(slice(0, n, 1) for n in shape)
+        self.values, self.unknown = self.array.filled(), np.ones(shape, bool)
+        view(self.values, common)[...], view(self.unknown, common)[...] = old, False
+        return request

@@ -33,7 +33,19 @@ class Write:
     """The name of a pattern, or values that broadcast to the selection."""
 
 
-Step = Read | Write
+@dataclass(frozen=True)
+class Create:
+    """Have the library create the array, with the recipe's values. Only a first step can."""
+
+
+@dataclass(frozen=True)
+class Resize:
+    """Give the array a new shape. What that exposes has to be written before it is read."""
+
+    shape: tuple[int, ...]
+
+
+Step = Read | Write | Create | Resize
 
 
 @dataclass(frozen=True)
@@ -68,6 +80,11 @@ class Recipe:
     fault: Fault | None = None
     tags: tuple[str, ...] = ()
     """Those that cannot be worked out from the rest."""
+
+    @property
+    def creates(self) -> bool:
+        """Whether the library makes the array, so that the reference stores no shard."""
+        return isinstance(self.steps[0], Create)
 
 
 def scattered(document: Json, *depths: int, every: int = 3, first: int = 1) -> tuple[Box, ...]:

@@ -1,4 +1,4 @@
-"""A stage: a recipe's store, written by the reference, beside the model of its values."""
+"""A recipe's store, written by the reference, beside the model of its values."""
 
 import math
 from collections.abc import Iterable
@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 from shardcheck.audit.arrays import array_faults
 from shardcheck.audit.places import shard_counts
-from shardcheck.cases.case import Request
+from shardcheck.cases.case import ReadRequest, Request
 from shardcheck.cases.stores import CaseStore
 from shardcheck.files import format_json
 from shardcheck.recipes.expected import Model
 from shardcheck.recipes.faults.shard_edit import InapplicableError
 from shardcheck.recipes.http_cost import least_cost
-from shardcheck.recipes.recipe import Fault, Files, Read, Recipe, Step
+from shardcheck.recipes.recipe import Fault, Files, Read, Recipe, Step, Write
 from shardcheck.recipes.tags import codec_tags, document_tags, layout_tags, near_fill_tags
 from shardcheck.recipes.values import position
 from shardref import Array, MemoryStore, Metadata, parse_metadata
@@ -43,16 +43,13 @@ class BuiltStore:
         for step in steps:
             request = self.model.perform(step)
             if not isinstance(step, Read):
-                self.tags |= near_fill_tags(self.model.values, self.metadata.array)
-                if isinstance(step.values, str) and step.values in (
-                    "noise",
-                    "zeros",
-                    "almost-fill",
-                ):
+                self.tags |= near_fill_tags(self.model.values, self.model.array)
+            if isinstance(step, Write) and isinstance(step.values, str):
+                if step.values in ("noise", "zeros", "almost-fill"):
                     self.tags.add(f"writes:{step.values}")
-            elif step.http:
+            elif isinstance(step, Read) and step.http:
                 least = least_cost(self.files, self.metadata, request.block.selection)
-                request = replace(request, http=least)
+                request = ReadRequest(request.block, least)
             requests.append(request)
         return requests
 
@@ -75,7 +72,7 @@ def _whole_shards(metadata: Metadata) -> tuple[int, ...]:
 
 def _write_store(recipe: Recipe, metadata: Metadata, model: Model) -> Files:
     store, text = MemoryStore(), (format_json(recipe.document) + "\n").encode()
-    if recipe.values is not None:
+    if recipe.values is not None and not recipe.creates:
         writing, values, selection = metadata, model.values, model.window
         if recipe.beyond_edge or (recipe.layout.store_fill and not recipe.window):
             writing = replace(metadata, array=metadata.array.with_shape(_whole_shards(metadata)))
@@ -97,8 +94,8 @@ def _store_tags(recipe: Recipe, metadata: Metadata, files: Files) -> set[str]:
     facts = {
         "overhang": overhangs,
         "beyond-edge": recipe.beyond_edge and overhangs and stored,
-        "empty-chunks": recipe.holes and stored,
-        "absent-shard": stored < possible,
+        "empty-chunks": recipe.holes and (stored or recipe.creates),
+        "absent-shard": stored < possible and not recipe.creates,
         "built-sparse": not all(isinstance(value, bytes) for value in files.values()),
         # One stored shard that is the whole array, read whole: all that a bare codec can do.
         "single-shard": possible == stored == 1 and not overhangs,

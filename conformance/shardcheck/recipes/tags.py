@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from shardcheck.audit.levels import Level, is_clipped, levels, name_of
-from shardcheck.cases.case import Request
+from shardcheck.cases.case import Request, ResizeRequest
 from shardcheck.protocol.data import Values, differing, numpy_type
-from shardcheck.protocol.identity import FEATURES, OPTIONAL
+from shardcheck.protocol.features import OPTIONAL, feature
 from shardcheck.protocol.selections import completed, features_of, shape_of
 from shardcheck.recipes.metadata import Json
 from shardref import Layout
@@ -21,8 +21,8 @@ _COMPRESSORS = ("gzip", "zstd", "blosc")
 
 def needs_of(tags: Iterable[str]) -> tuple[str, ...]:
     """The tags that an adapter can opt in to or out of."""
-    names = {tag.removeprefix("select:") for tag in tags}
-    return tuple(sorted(name for name in names if name in FEATURES or name in OPTIONAL))
+    names = {tag.removeprefix("select:") for tag in tags} - {"read"}  # The requests show that.
+    return tuple(sorted(name for name in names if feature(name)))
 
 
 def codec_tags(text: str) -> set[str]:
@@ -122,16 +122,21 @@ def request_tags(
     for request in requests:
         selection = request.block.selection
         yield request.op
+        if isinstance(request, ResizeRequest):
+            pairs = list(zip(shape, request.shape, strict=True))
+            yield from {"grows" if new > old else "shrinks" for old, new in pairs if new != old}
+            shape = request.shape
+            continue
         yield from (f"select:{feature}" for feature in features_of(selection))
         if request.op == "write" and is_stored:
             yield "update"
         if selection != completed((), shape):
             yield "partial"
-        if 0 in shape_of(selection):
+        if 0 in shape_of(selection) and request.op != "create":
             yield "empty-selection"
         if request.http:
             yield "http"
-        is_stored = is_stored or request.op == "write"
+        is_stored = is_stored or request.op != "read"
 
 
 def near_fill_tags(values: Values, array: Representation) -> set[str]:

@@ -64,9 +64,14 @@ class KnownFailures:
     """A file's entries."""
 
     entries: tuple[Entry, ...] = ()
-    source: str = ""
+    path: Path | None = None
     is_built_in: bool = False
     """Our own lists give a notice when stale, since a peer's fix is not the user's fault."""
+
+    @property
+    def source(self) -> str:
+        """The file's name, for a message."""
+        return self.path.name if self.path and self.is_built_in else str(self.path)
 
     def of(self, identity: Identity) -> list[Entry]:
         """The entries that speak of an implementation."""
@@ -92,7 +97,7 @@ def read_known_failures(path: Path, is_built_in: bool = False) -> KnownFailures:
                 entries.append(entry)
         except ShardcheckError as error:
             raise ShardcheckError(f"{path}, line {number}: {error}") from None
-    return KnownFailures(tuple(entries), path.name if is_built_in else str(path), is_built_in)
+    return KnownFailures(tuple(entries), path, is_built_in)
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:

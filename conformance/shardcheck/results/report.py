@@ -1,26 +1,57 @@
-"""The one result stream. Every report is drawn from these values, or from their JSON."""
+"""The report of a run. Every other view of the results is drawn from these values."""
 
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypedDict, get_args
 
-from shardcheck.cases.case import CORPUS_VERSION
+from shardcheck.cases.case import CORPUS_VERSION, Expectation, Level
 from shardcheck.files import check_format, read_json
-from shardcheck.schemas import check_against
+from shardcheck.schemas import convert
 
 REPORT_FORMAT = 1
-REASONS = ("wrong-data", "refused", "accepted", "invalid-output", "crash", "timeout", "protocol")
+
+Reason = Literal[
+    "wrong-data", "refused", "accepted", "invalid-output", "crash", "timeout", "protocol"
+]
+REASONS: tuple[Reason, ...] = get_args(Reason)
+SkipReason = Literal["needs", "version", "twin", "control", "declined", "no-values"]
+Harm = Literal[
+    "data-loss", "wrong-values", "crash", "refuses-valid", "accepts-invalid", "not-implemented"
+]
+HARMS: tuple[Harm, ...] = get_args(Harm)
+"""The worst comes first."""
+
+
+class Picture(TypedDict):
+    """Expected against actual values, around the first one that is wrong."""
+
+    caption: str
+    expected: list[list[str]]
+    actual: list[list[str]]
+
+
+class HttpCost(TypedDict):
+    """Requests for shards, and the bytes in the bodies of their replies."""
+
+    requests: int
+    bytes: int
 
 
 @dataclass(frozen=True)
 class Failure:
     """Why a case failed."""
 
-    reason: str
+    reason: Reason
     detail: str
     wrong_values: bool = False
     """Wrong values were returned or stored, and no error was."""
-    picture: dict[str, Any] | None = None
+    picture: Picture | None = None
+    pattern: str | None = None
+    """What the wrong values are, if they follow a pattern."""
+    level: Literal["should"] | None = None
+    """Set if this failure is less binding than its case."""
+    clause: str | None = None
+    """The clause that an invalid store breaks."""
 
 
 @dataclass(frozen=True)
@@ -29,21 +60,26 @@ class Result:
 
     case: str
     clauses: list[str]
-    level: str
-    outcome: str
-    reason: str | None = None
+    level: Level
+    outcome: Literal["pass", "fail", "skipped"]
+    reason: Reason | None = None
     known: bool = False
     detail: str = ""
     purpose: str = ""
     tags: list[str] = field(default_factory=list)
-    expectation: str | None = None
+    expectation: Expectation | None = None
     known_because: str | None = None
     wrong_values: bool | None = None
     stderr: str | None = None
     repeat: str | None = None
-    picture: dict[str, Any] | None = None
-    cost: dict[str, int] | None = None
-    least: dict[str, int] | None = None
+    picture: Picture | None = None
+    cost: HttpCost | None = None
+    least: HttpCost | None = None
+    harm: Harm | None = None
+    caveat: str | None = None
+    skipped_because: SkipReason | None = None
+    declined: bool | None = None
+    unsupported: bool | None = None
 
     @property
     def family(self) -> str:
@@ -101,24 +137,21 @@ class Report:
         return {**head, "implementations": listed}
 
 
+class ReportFile(TypedDict):
+    """What `shardcheck run --json` writes, in format 1."""
+
+    format: Literal[1]
+    corpus: str
+    complete: bool
+    implementations: list[ImplementationReport]
+
+
 def read_report(path: Path) -> Report:
     """A report that `run --json` wrote, in this release or an earlier one."""
     content = read_json(path)
     check_format(content, REPORT_FORMAT, path)
-    check_against("report", content, path)
-
-    def known_fields(kind: type, entry: dict[str, Any]) -> dict[str, Any]:
-        return {item.name: entry[item.name] for item in fields(kind) if item.name in entry}
-
-    implementations = []
-    for entry in content["implementations"]:
-        results = [Result(**known_fields(Result, result)) for result in entry["results"]]
-        implementations.append(
-            ImplementationReport(
-                **{**known_fields(ImplementationReport, entry), "results": results}
-            )
-        )
-    return Report(implementations, content["complete"], content["corpus"])
+    report = convert(content, ReportFile, path, "report")
+    return Report(report["implementations"], report["complete"], report["corpus"])
 
 
 def merged(reports: list[Report]) -> Report:

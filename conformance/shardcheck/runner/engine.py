@@ -1,4 +1,4 @@
-"""A run: every chosen case against every subject, with the same results at any number of jobs."""
+"""A run: every chosen case against every implementation, with results that -j does not change."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -89,7 +89,7 @@ def started(
     workdir: Path | None = None,
     keep: bool = False,
 ) -> Iterator[tuple[list[Pool], ThreadPoolExecutor]]:
-    """A pool for each subject, all of which have said hello. Nothing outlives the block."""
+    """A pool for each implementation, all of which have said hello. Nothing outlives the block."""
     with ExitStack() as stack:
         workspace = stack.enter_context(Workspace(workdir, keep))
         threads = ThreadPoolExecutor(jobs)

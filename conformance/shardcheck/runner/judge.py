@@ -1,26 +1,36 @@
 """The verdict on one case. Nothing else in the suite decides what passes."""
 
-from dataclasses import dataclass, replace
+import threading
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from shardcheck.adapters.base import Adapter, AdapterError, LateError, Reply
-from shardcheck.audit.arrays import array_faults
-from shardcheck.cases.case import Block, Case, Cost, Request
-from shardcheck.protocol.data import to_bytes
-from shardcheck.protocol.selections import Points, arguments, describe, elements, numpy_index
+from shardcheck.adapters.base import Adapter, AdapterError, LateError
+from shardcheck.cases.case import (
+    Case,
+    Cost,
+    CreateRequest,
+    ReadRequest,
+    Request,
+    ResizeRequest,
+    WriteRequest,
+)
 from shardcheck.results.report import Failure
+from shardcheck.runner.checks import SLACK_BYTES, Answer, check, name
 from shardcheck.runner.mismatch import wrong_data
 from shardcheck.runner.workspace import CaseFolder, Snapshot, Workspace
-from shardref import ShardrefError, open_array, parse_metadata
-
-_SLACK_BYTES = 2**20
 
 
 @dataclass
 class Trial:
     """What an adapter made of a case."""
 
-    failure: Failure | None
+    failure: Failure | None = None
+    step: int = 0
+    """The number of the request that failed, or else of the last one that was sent."""
+    declined: str = ""
+    """The first error that it answered where values would also have passed, in words."""
+    unsupported: bool = False
+    """It said that its first error was for something that it does not implement."""
     stderr: str = ""
     cost: Cost | None = None
     store: Snapshot | None = None
@@ -29,39 +39,36 @@ class Trial:
     is_spent: bool = False
     """The adapter has to be started afresh."""
     may_be_late: bool = False
-    refusal: str = ""
-    """The first error that it answered, where values would also have passed."""
+    """The failure could be that of the case before."""
+    is_final: threading.Event = field(default_factory=threading.Event)
+    """Until this is set, a second answer or an exit can still turn a pass into a failure."""
 
 
 def examine(case: Case, expectation: str, adapter: Adapter, workspace: Workspace) -> Trial:
     """Run a case. Raises LateError, before any verdict, if the last case's fault shows now."""
     adapter.begin()
-    may_be_late = False
-    with workspace.case_folder(case.store) as files:
-        judge = _Judge(case, adapter, files)
+    with workspace.case_folder(case.initial_files) as files:
+        judge = _Judge(case, adapter, files, case.document)
+        trial = judge.trial
         try:
-            failure = judge.verdict(expectation)
+            failure = judge.refusal() if expectation == "refusal" else judge.requests(expectation)
         except LateError:
             raise
         except AdapterError as error:
-            failure, may_be_late = Failure(error.reason, error.detail), error.may_be_late
-        trial = Trial(failure, cost=files.cost, store=files.state, may_be_late=may_be_late)
-        trial.refusal = files.scrub(judge.refusal)
+            failure = Failure(error.reason, error.detail)
+            trial.may_be_late, trial.is_spent = error.may_be_late, True
+        trial.cost, trial.store, trial.declined = (
+            files.cost,
+            files.state,
+            files.scrub(trial.declined),
+        )
         trial.kept = files.folder if workspace.keep else None
         if failure:
             trial.failure = replace(failure, detail=files.scrub(failure.detail))
             trial.stderr = files.scrub(adapter.stderr())
-            trial.is_spent = judge.has_died or failure.reason in ("crash", "timeout", "protocol")
-            if trial.is_spent:  # Before its files go, or it might write more of them.
-                adapter.kill()
+        if trial.is_spent:  # Before its files go, or it might write more of them.
+            adapter.kill()
         return trial
-
-
-@dataclass(frozen=True)
-class _Answer:
-    reply: Reply
-    data: bytes
-    changes: list[str]
 
 
 @dataclass
@@ -69,122 +76,118 @@ class _Judge:
     case: Case
     adapter: Adapter
     files: CaseFolder
-    has_died: bool = False
-    refusal: str = ""
+    document: bytes
+    """The zarr.json that the array should have now."""
+    trial: Trial = field(default_factory=Trial)
 
-    def verdict(self, expectation: str) -> Failure | None:
-        if expectation == "refusal":
-            return self._refusal(self.case.requests[0])
-        for request in self.case.requests:
+    def requests(self, expectation: str) -> Failure | None:
+        """Send each request. A failure of level `should` must not hide a worse one after it."""
+        lesser: tuple[int, Failure] | None = None
+        for step, request in enumerate(self.case.requests):
+            self.trial.step = step
             answer = self._ask(request)
-            if answer.reply.status == "error":
-                self.refusal = (
-                    self.refusal or f"{_name(request)} was refused: {answer.reply.message}"
-                )
-            if request.op == "read" and answer.changes:
+            is_error = answer.reply.status == "error"
+            if isinstance(request, ReadRequest) and answer.changes:
                 return _altered(request, answer)
-            if answer.reply.status == "ok":
-                if failure := self._check(request, answer):
-                    return failure
-            elif expectation != "either":
-                return Failure("refused", self.refusal)
-            elif request.after:
-                # The model is now ahead of the store, so no later request can be judged.
-                if not answer.changes or "damaged" in self.case.tags:
-                    return None
-                return self._check_store(request, request.after, answer.changes, was_refused=True)
-        return None
+            failure = (
+                self._error(request, answer, expectation)
+                if is_error
+                else self._check(request, answer)
+            )
+            if failure and not failure.level:
+                return failure
+            if failure and not lesser:
+                lesser = step, failure
+            if is_error and not isinstance(request, ReadRequest):
+                break  # The expected values are now ahead of the store.
+        if not lesser:
+            return None
+        self.trial.step, failure = lesser
+        return failure
 
-    def _refusal(self, request: Request) -> Failure | None:
+    def refusal(self) -> Failure | None:
+        """Send the one request that should be refused."""
+        request = self.case.requests[0]
         answer = self._ask(request, needs_file=False)
         if answer.reply.status == "error":
+            self.trial.unsupported = answer.reply.unsupported
             return _altered(request, answer) if answer.changes else None
-        detail = f"{_name(request)} was answered ok, but should have been refused."
-        harm = self._harm(request, answer)
-        if harm is None:
-            return Failure("accepted", detail)
-        return Failure("accepted", f"{detail}\n{harm.detail}", True, harm.picture)
+        detail = f"{name(request)} was answered ok, but should have been refused."
+        if harm := self._harm(request, answer):
+            return replace(
+                harm,
+                reason="accepted",
+                detail=f"{detail}\n{harm.detail}",
+                wrong_values=True,
+                level=None,
+            )
+        return Failure("accepted", detail)
 
-    def _harm(self, request: Request, answer: _Answer) -> Failure | None:
+    def _check(self, request: Request, answer: Answer) -> Failure | None:
+        if not self.adapter.identity.gives_values:
+            return None
+        failure = check(request, answer, self.adapter.identity.capabilities.spec)
+        stored = self.files.state.get("zarr.json")
+        if isinstance(request, CreateRequest | ResizeRequest) and isinstance(stored, bytes):
+            self.document = stored
+        return failure
+
+    def _error(self, request: Request, answer: Answer, expectation: str) -> Failure | None:
+        said = f"{name(request)} was refused: {answer.reply.message}"
+        if not self.trial.declined:
+            self.trial.declined, self.trial.unsupported = said, answer.reply.unsupported
+        if isinstance(request, CreateRequest):  # Nobody has to be able to write every valid array.
+            return None
+        if isinstance(request, ResizeRequest):  # Nor does the specification order any resize.
+            return self._check(request, answer) or Failure("refused", said, level="should")
+        if expectation != "either":
+            return Failure("refused", said)
+        is_checkable = isinstance(request, WriteRequest) and "damaged" not in self.case.tags
+        return self._check(request, answer) if is_checkable and answer.changes else None
+
+    def _harm(self, request: Request, answer: Answer) -> Failure | None:
         """Whether accepting also cost data. This explains a verdict, and never changes it."""
+        data_type = self.case.data_type
         if request.after is None:
             if not answer.data or answer.data == request.block.data:
                 return None
-            return wrong_data(
-                "It gave", request.block, self.case.data_type, answer.data, store=None
-            )
-        try:
-            back = self._ask(Request("read", request.after))
-        except AdapterError:
-            self.has_died = True
-            return None
-        if back.reply.status == "ok" and back.data != request.after.data:
-            lead = "Data is lost: reading it back gave"
-            return wrong_data(lead, request.after, self.case.data_type, back.data, store=None)
-        is_valid_later = any(verdict.valid for verdict in self.case.versions.values())
-        return self._check_store(request, request.after, answer.changes) if is_valid_later else None
+            return wrong_data("It gave", request.block, data_type, answer.data, store=None)
+        if self.adapter.identity.capabilities.has("read"):
+            try:
+                back = self._ask(ReadRequest(request.after))
+            except AdapterError:
+                self.trial.is_spent = True
+                return None
+            if back.reply.status == "ok" and back.data != request.after.data:
+                lead = "Data is lost: reading it back gave"
+                return wrong_data(lead, request.after, data_type, back.data, store=None)
+        valid = [version for version, expected in self.case.versions.items() if expected.valid]
+        harm = check(request, answer, valid[0]) if valid else None
+        return None if harm and harm.level else harm
 
-    def _ask(self, request: Request, needs_file: bool = True) -> _Answer:
-        with self.files.message(request) as (message, file):
+    def _ask(self, request: Request, needs_file: bool = True) -> Answer:
+        before = frozenset(self.files.state)
+        with self.files.message(request, self.document) as (message, file):
             reply, data = self.adapter.ask(message), b""
             if reply.status == "crash":
-                raise AdapterError("crash", f"{_name(request)} crashed: {reply.message}")
-            if reply.status == "ok" and request.op == "read":
+                raise AdapterError("crash", f"{name(request)} crashed: {reply.message}")
+            if reply.status == "ok" and isinstance(request, ReadRequest):
                 try:
-                    if not file.is_file():
+                    if not file.is_file():  # Opening a pipe would wait for ever.
                         raise OSError
                     with file.open("rb") as opened:  # Enough to explain, however huge it is.
-                        data = opened.read(2 * len(request.block.data) + _SLACK_BYTES)
+                        data = opened.read(2 * len(request.block.data) + SLACK_BYTES)
                 except OSError:
-                    if needs_file:
-                        problem = f'{_name(request)} was answered ok, but made no "data" file'
+                    if needs_file and self.adapter.identity.gives_values:
+                        problem = f'{name(request)} was answered ok, but made no "data" file'
                         raise AdapterError("protocol", problem) from None
-        return _Answer(reply, data, self.files.changes())
-
-    def _check(self, request: Request, answer: _Answer) -> Failure | None:
-        if request.after:
-            return self._check_store(request, request.after, answer.changes)
-        if answer.data == request.block.data:
-            return None
-        if len(answer.data) >= 2 * len(request.block.data) + _SLACK_BYTES:
-            detail = f"{_name(request)} gave a huge file for {len(request.block.data)} bytes"
-            return Failure("wrong-data", detail, wrong_values=True)
-        return self._wrong(f"{_name(request)} gave", request.block, answer.data)
-
-    def _check_store(
-        self, request: Request, after: Block, changes: list[str], was_refused: bool = False
-    ) -> Failure | None:
-        """What a refused write selected may be old or new. All else has to be as expected."""
-        lead = f"{_name(request)} {'was refused, but left' if was_refused else 'left'}"
-        try:
-            array = open_array(self.files.store, threads=1)
-            if "zarr.json" in changes and array.metadata != parse_metadata(self.case.document):
-                return Failure("invalid-output", f"{lead} a zarr.json that means something else")
-            # Any damage that the case began with shows when the values are read.
-            if faults := array_faults(array.store, array.metadata, changes):
-                more = f" ({len(faults) - 1} more faults)" if len(faults) > 1 else ""
-                return Failure("invalid-output", f"{lead} an invalid store: {faults[0]}{more}")
-            values = array.read(**arguments(after.selection))
-        except ShardrefError as error:
-            return Failure("invalid-output", f"{lead} an unreadable store: {error}")
-        if was_refused and not isinstance(after.selection, Points):
-            origin = tuple(elements(entry)[0] for entry in after.selection)
-            selected = numpy_index(request.block.selection, origin)
-            values[selected] = after.values(self.case.data_type)[selected]
-        if (stored := to_bytes(values)) == after.data:
-            return None
-        return self._wrong(f"{lead} the array with", after, stored)
-
-    def _wrong(self, lead: str, block: Block, actual: bytes) -> Failure:
-        return wrong_data(lead, block, self.case.data_type, actual, self.files.store)
+        changes = self.files.changes()
+        return Answer(
+            reply, data, self.case.data_type, self.document, before, changes, self.files.store
+        )
 
 
-def _name(request: Request) -> str:
-    return f"The {request.op} of {describe(request.block.selection)}"
-
-
-def _altered(request: Request, answer: _Answer) -> Failure:
+def _altered(request: Request, answer: Answer) -> Failure:
     kind = "was refused, but" if answer.reply.status == "error" else "should change nothing, but"
-    return Failure(
-        "invalid-output", f"{_name(request)} {kind} altered {', '.join(answer.changes[:5])}"
-    )
+    altered = ", ".join(answer.changes[:5])
+    return Failure("invalid-output", f"{name(request)} {kind} altered {altered}")

@@ -2,17 +2,18 @@
 
 import math
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
 from shardcheck.audit.places import Place
 from shardcheck.audit.shards import audit_shard
 from shardcheck.cases.case import Block
-from shardcheck.protocol.data import Values, differing, from_bytes, is_text, show
+from shardcheck.protocol.data import Values, differing, from_bytes, show
 from shardcheck.protocol.selections import completed, element_at
-from shardcheck.results.report import Failure
+from shardcheck.results.report import Failure, Picture
+from shardcheck.runner.patterns import pattern_of
 from shardref import Array, ShardrefError, Store, open_array
+from shardref.core.codecs.sharding import Sharding
 from shardref.core.data_types import view
 from shardref.core.grids import Axis
 
@@ -38,20 +39,25 @@ def wrong_data(
         f"{lead} {wrong.sum()} of {wrong.size} elements wrong. The first is {list(element)}:"
         f" expected {show(right)}, got {show(given)}."
     ]
-    if not is_text(right.dtype) and not differing(expected, values.byteswap()).any():
-        lines.append("Every value has its bytes swapped: check the byte order.")
+    pattern = pattern_of(block.selection, expected, values, None)
     with suppress(ShardrefError):
         if store:
             array = open_array(store, threads=1)
             lines.append(_whereabouts(array, element))
             lines += _rightful_place(array, block, expected, given)
-    return Failure("wrong-data", "\n".join(lines), True, _picture(block, expected, values, place))
+            pattern = pattern_of(block.selection, expected, values, array)
+    if pattern:
+        lines.append(f"The pattern is: {pattern}.")
+    picture = _picture(block, expected, values, place)
+    return Failure("wrong-data", "\n".join(lines), True, picture, pattern)
 
 
 def _whereabouts(array: Array, element: tuple[int, ...]) -> str:
     metadata = array.metadata
     position = tuple(map(Axis.locate, metadata.grid.axes, element))
     key = metadata.key_encoding.encode(position)
+    if not isinstance(metadata.codecs.array_to_bytes, Sharding):
+        return f"It lies in chunk {key}."
     shard = audit_shard(array.store, key, metadata, position, decode=False)
     if shard is None:
         return f"It lies in shard {key}, which is absent."
@@ -76,9 +82,7 @@ def _rightful_place(array: Array, block: Block, expected: Values, given: Values)
     return [f"{show(given)} belongs at {list(element_at(selection, tuple(places[0])))}."]
 
 
-def _picture(
-    block: Block, expected: Values, actual: Values, place: tuple[int, ...]
-) -> dict[str, Any]:
+def _picture(block: Block, expected: Values, actual: Values, place: tuple[int, ...]) -> Picture:
     """A small window on the last two axes, around the first wrong element."""
     sizes = (
         [*[1] * len(place), _ROWS, _COLUMNS][2:][-len(place) :] if len(place) > 1 else [_COLUMNS]

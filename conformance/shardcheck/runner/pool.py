@@ -1,4 +1,4 @@
-"""A subject's running adapters: lent to one case at a time, and replaced when they fail."""
+"""An implementation's running adapters: lent to one case at a time, and replaced when they fail."""
 
 import threading
 from contextlib import suppress
@@ -13,20 +13,22 @@ from shardcheck.results.report import Failure
 from shardcheck.runner.judge import Trial, examine
 from shardcheck.runner.workspace import Workspace
 
-_PATIENCE_SECONDS = 0.15
-
 
 @dataclass
 class _Worker:
+    """An adapter, and the last case that it ran."""
+
     adapter: Adapter
     last: Trial | None = None
     last_job: tuple[Case, str] | None = None
 
-    def blame_last(self, error: LateError | None) -> None:
-        """A second answer can come after its case was judged, and still belongs to that case."""
+    def conclude(self, error: LateError | None = None) -> None:
+        """Make the last trial final. A fault that showed only after its answer belongs to it."""
         if error and self.last and not self.last.failure:
             self.last.failure = Failure(error.reason, error.detail)
             self.last.stderr = self.adapter.stderr()
+        if self.last:
+            self.last.is_final.set()
 
 
 class Pool:
@@ -53,31 +55,32 @@ class Pool:
         self._idle.append(worker)
 
     def examine(self, case: Case, expectation: str) -> Trial:
-        """Run a case. The trial may still turn into a failure, until `close`."""
+        """Run a case. The trial may still turn into a failure, until `settle` or `close`."""
         with self._lock:
             worker = self._idle.pop() if self._idle else None
         while True:  # A new adapter has no last case to blame, so this ends.
-            worker = worker or self._start()
-            try:
-                trial = examine(case, expectation, worker.adapter, self._workspace)
-                if trial.may_be_late and worker.last_job:
-                    self._retry_alone(*worker.last_job)
-                break
-            except LateError as error:
-                worker.blame_last(error)
-                self._discard(worker.adapter)
-                worker = None
-        if trial.is_spent:
-            self._discard(worker.adapter)
-        else:
-            self._idle.append(_Worker(worker.adapter, trial, (case, expectation)))
+            if trial := self._examine_on(worker or self._start(), case, expectation):
+                return trial
+            worker = None
+
+    def settle(self, trial: Trial) -> Trial:
+        """Make a trial's verdict final. An adapter proves sound by taking one more case."""
+        with self._lock:
+            worker = next((one for one in self._idle if one.last is trial), None)
+            if worker:
+                self._idle.remove(worker)
+        if worker and worker.last_job and not trial.is_final.is_set():
+            self._examine_on(worker, *worker.last_job)
+        elif worker:
+            self._idle.append(worker)
+        trial.is_final.wait()  # Its adapter may be busy with a case of another thread.
         return trial
 
     def close(self) -> None:
         """Let the idle adapters exit."""
         workers, self._idle = self._idle, []
         closers = [
-            threading.Thread(target=lambda w=w: w.blame_last(w.adapter.close()), daemon=True)
+            threading.Thread(target=lambda w=w: w.conclude(w.adapter.close()), daemon=True)
             for w in workers
         ]
         for closer in closers:
@@ -94,18 +97,45 @@ class Pool:
         for adapter in adapters:
             adapter.kill()
 
+    def _examine_on(self, worker: _Worker, case: Case, expectation: str) -> Trial | None:
+        """The trial, or None if the adapter turned out to have failed over its last case."""
+        late = None
+        try:
+            trial = examine(case, expectation, worker.adapter, self._workspace)
+            if trial.may_be_late and worker.last_job:
+                if worker.last_job[0] is case:  # It has just got through this very case.
+                    raise _late(trial)
+                self._retry_alone(*worker.last_job)
+        except LateError as error:
+            late = error
+            self._discard(worker.adapter)
+            return None
+        finally:
+            worker.conclude(late)
+        if trial.is_spent or trial.failure or not worker.adapter.can_fail_late:
+            trial.is_final.set()
+        if trial.is_spent:
+            self._discard(worker.adapter)
+        else:
+            self._idle.append(_Worker(worker.adapter, trial, (case, expectation)))
+        return trial
+
     def _retry_alone(self, case: Case, expectation: str) -> None:
         """Raise LateError if a case makes a new adapter misbehave just after it has answered."""
         adapter = self._start().adapter
         try:
-            if examine(case, expectation, adapter, self._workspace).is_spent:
-                self._discard(adapter)
-                return
-            adapter.begin(_PATIENCE_SECONDS)
+            trial = examine(case, expectation, adapter, self._workspace)
+            if not trial.is_spent:
+                trial = examine(case, expectation, adapter, self._workspace)
+                if trial.may_be_late:
+                    raise _late(trial)
         except LateError:
             self._discard(adapter)
             raise
-        self._idle.append(_Worker(adapter))
+        if trial.is_spent:
+            self._discard(adapter)
+        else:
+            self._idle.append(_Worker(adapter))
 
     def _start(self) -> _Worker:
         return _Worker(self.implementation.start(self._register))
@@ -123,3 +153,11 @@ class Pool:
     def _forget(self, adapter: Adapter) -> None:
         with self._lock, suppress(ValueError):
             self._started.remove(adapter)
+
+
+def _late(repeat: Trial) -> LateError:
+    """The fault of a case, seen at the start of its repeat."""
+    assert repeat.failure
+    if repeat.failure.reason == "crash":
+        return LateError("crash", "the adapter exited after it had answered")
+    return LateError(repeat.failure.reason, repeat.failure.detail)

@@ -1,16 +1,30 @@
-"""From trials to results: skips, twins and known failures."""
+"""From trials to results: skips, twins, controls and known failures."""
 
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from shardcheck.adapters.implementations import Implementation
-from shardcheck.cases.case import Case
+from shardcheck.cases.case import Case, CreateRequest
+from shardcheck.ledger.clauses import caveats
 from shardcheck.protocol.identity import Identity
 from shardcheck.results.known_failures import Entry, excuse
-from shardcheck.results.report import Result
+from shardcheck.results.report import Failure, Harm, HttpCost, Result, SkipReason
 from shardcheck.runner.judge import Trial
+
+
+def harm_of(case: Case, trial: Trial) -> Harm:
+    """What a failure would mean for somebody's data."""
+    assert trial.failure
+    failure, is_read = trial.failure, case.requests[trial.step].op == "read"
+    if failure.reason in ("crash", "timeout", "protocol"):
+        return "crash"
+    if failure.reason == "refused":
+        return "not-implemented" if trial.unsupported else "refuses-valid"
+    if failure.reason == "accepted" and not (failure.wrong_values and not is_read):
+        return "accepts-invalid"
+    return "wrong-values" if is_read and failure.reason == "wrong-data" else "data-loss"
 
 
 @dataclass(frozen=True)
@@ -28,42 +42,72 @@ class Scorer:
         """The known failures that speak of it."""
         return self.implementation.known.of(self.identity)
 
-    def why_skipped(self, case: Case) -> str | None:
+    def why_skipped(self, case: Case) -> tuple[SkipReason, str] | None:
         """Why a case cannot be sent at all."""
         if self.spec not in case.versions:
-            return f"the case says nothing of version {self.spec}"
-        missing = self.identity.capabilities.missing(case.needs)
-        return f"needs {', '.join(missing)}" if missing else None
+            return "version", f"the case says nothing of version {self.spec}"
+        missing = case.unmet_needs(self.identity)
+        return ("needs", f"needs {', '.join(missing)}") if missing else None
 
     def plan(self, case: Case) -> list[Case]:
-        """What has to be tried for a case's result: nothing, itself, or its twin and itself."""
+        """What has to be tried for a case's result: its twin or control if it has one, then it."""
         if self.why_skipped(case):
             return []
-        twin = self.corpus.get(case.versions[self.spec].twin or "")
-        return [twin, case] if twin and not self.why_skipped(twin) else [case]
+        companion = self.corpus.get(self._companion(case) or "")
+        return [companion, case] if companion and not self.why_skipped(companion) else [case]
 
     def result(self, case: Case, trials: Mapping[str, Trial]) -> Result:
         """The result of a case that was tried or skipped."""
-        verdict = case.versions.get(self.spec) or next(iter(case.versions.values()))
-        result = Result(case.id, list(case.clauses), verdict.level, "pass", purpose=case.purpose)
-        result = replace(result, tags=list(case.tags), expectation=verdict.expectation)
+        expected = case.versions.get(self.spec) or next(iter(case.versions.values()))
+        result = Result(
+            case.id,
+            list(case.clauses),
+            expected.level,
+            "pass",
+            purpose=case.purpose,
+            tags=list(case.tags),
+            expectation=expected.expectation,
+        )
         if why := self.why_skipped(case):
-            return replace(result, outcome="skipped", detail=why)
+            return replace(result, outcome="skipped", skipped_because=why[0], detail=why[1])
         trial = trials[case.id]
+        if trial.unsupported:
+            result = replace(result, unsupported=True)
         if trial.failure:
-            return self._failed(result, case, trial)
-        if verdict.twin and (verdict.twin not in trials or trials[verdict.twin].failure):
-            how = "failed" if verdict.twin in trials else "was not run"
-            detail = f"it was refused, but that proves nothing: its twin {verdict.twin} {how}"
-            return replace(result, outcome="skipped", detail=detail)
+            return self._failed(result, case, trial, trial.failure)
+        if trial.declined:
+            result = replace(result, declined=True, detail=trial.declined)
+        if why := self._why_void(case, trials):
+            return replace(result, outcome="skipped", skipped_because=why[0], detail=why[1])
         costs = [request.http for request in case.requests if request.http]
-        if costs and trial.cost and verdict.expectation == "values":
-            least = {
-                "requests": sum(c.requests for c in costs),
-                "bytes": sum(c.bytes for c in costs),
-            }
-            return replace(result, cost=asdict(trial.cost), least=least)
-        return replace(result, detail=trial.refusal)
+        if costs and trial.cost and expected.expectation == "values":
+            least = HttpCost(
+                requests=sum(c.requests for c in costs), bytes=sum(c.bytes for c in costs)
+            )
+            cost = HttpCost(requests=trial.cost.requests, bytes=trial.cost.bytes)
+            return replace(result, cost=cost, least=least)
+        return result
+
+    def _companion(self, case: Case) -> str | None:
+        expected = case.versions[self.spec]
+        return case.control if expected.expectation == "either" else expected.twin
+
+    def _why_void(self, case: Case, trials: Mapping[str, Trial]) -> tuple[SkipReason, str] | None:
+        """Why a trial with no failure is no pass either."""
+        trial, expectation = trials[case.id], case.versions[self.spec].expectation
+        if trial.declined and isinstance(case.requests[trial.step], CreateRequest):
+            return "declined", trial.declined
+        if expectation != "refusal" and not trial.declined:
+            if self.identity.gives_values:
+                return None
+            return "no-values", "it was accepted, but the command gives no values to compare"
+        name = self._companion(case)
+        other = trials.get(name or "")
+        if other and not other.failure and not other.declined:
+            return None
+        kind: SkipReason = "twin" if expectation == "refusal" else "control"
+        how = "was not run" if not other else "failed" if other.failure else "was refused too"
+        return kind, f"it was refused, but that proves nothing: its {kind} {name} {how}"
 
     def stale(self, results: Sequence[Result]) -> list[Entry]:
         """Entries whose cases ran, none of which failed in that way."""
@@ -86,14 +130,17 @@ class Scorer:
         left_out = (case for case in self.corpus.values() if case.id not in reported)
         return not any(entry.matches(c.id, c.tags) and not self.why_skipped(c) for c in left_out)
 
-    def _failed(self, result: Result, case: Case, trial: Trial) -> Result:
-        assert trial.failure
-        failure = trial.failure
+    def _failed(self, result: Result, case: Case, trial: Trial, failure: Failure) -> Result:
+        level = failure.level or result.level
+        notes = caveats(case.tags, result.expectation or "") if level == "must" else []
         entry = excuse(self.entries, case.id, case.tags, failure.reason)
         command = ["shardcheck", "run", *self.implementation.arguments, *self.repeat_arguments]
         return replace(
             result,
             outcome="fail",
+            level=level,
+            harm=harm_of(case, trial),
+            caveat=" ".join(notes) or None,
             reason=failure.reason,
             detail=failure.detail,
             known=entry is not None,

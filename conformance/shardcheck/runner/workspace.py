@@ -1,4 +1,4 @@
-"""Benches: each case's private copy of its store, under a name that gives nothing away."""
+"""Each case's private copy of its store, under a name that gives nothing away."""
 
 import json
 import os
@@ -15,10 +15,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from shardcheck.audit.arrays import looks_like_a_shard
-from shardcheck.cases.case import Cost, Request, SparseFile, StoreFiles
+from shardcheck.cases.case import (
+    Cost,
+    CreateRequest,
+    Request,
+    ResizeRequest,
+    SparseFile,
+    StoreFiles,
+    WriteRequest,
+)
 from shardcheck.cases.stores import read_file, walk_files, write_files
 from shardcheck.errors import ShardcheckError
-from shardcheck.protocol.selections import to_wire
+from shardcheck.protocol.selections import shape_of, to_wire
 from shardref import FolderStore, MemoryStore, Store
 
 if TYPE_CHECKING:
@@ -94,6 +102,7 @@ class CaseFolder:
     def lay_out(self, files: StoreFiles) -> None:
         """Write the store."""
         try:
+            self.array.parent.mkdir(parents=True)
             write_files(files, self.array)
             (self.array.parent / "zarr.json").write_bytes(_GROUP)
         except OSError as error:
@@ -104,18 +113,23 @@ class CaseFolder:
         self.state = dict(files) if is_small else self._snapshot()  # type: ignore[arg-type]
 
     @contextmanager
-    def message(self, request: Request) -> Iterator[tuple[dict[str, Any], Path]]:
+    def message(
+        self, request: Request, document: bytes = b""
+    ) -> Iterator[tuple[dict[str, Any], Path]]:
         """A request as it is sent, and its data file, which goes before it can tell on a read."""
         data = self.folder / f"{len(self._messages)}.bin"
-        if request.op == "write":
+        if isinstance(request, WriteRequest | CreateRequest):
             data.write_bytes(request.block.data)
         array = f"{self._mount.url}/{self.array.name}" if request.http else str(self.array)
-        message = {
-            "op": request.op,
-            "array": array,
-            **to_wire(request.block.selection),
-            "data": str(data),
-        }
+        message: dict[str, Any] = {"op": request.op, "array": array}
+        match request:
+            case CreateRequest():
+                shape = list(shape_of(request.block.selection))
+                message |= {"metadata": json.loads(document), "shape": shape, "data": str(data)}
+            case ResizeRequest():
+                message["shape"] = list(request.shape)
+            case _:
+                message |= {**to_wire(request.block.selection), "data": str(data)}
         self._messages.append(message)
         yield message, data
         if not self._workspace.keep:

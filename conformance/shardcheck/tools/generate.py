@@ -7,7 +7,7 @@ from shardcheck.adapters.implementations import of_library
 from shardcheck.cases.case import Case
 from shardcheck.cases.diff import differences
 from shardcheck.cases.filters import Filter, with_twins
-from shardcheck.cases.format import CASE_FILE, digest
+from shardcheck.cases.format import CASE_FILE, CaseFile, digest
 from shardcheck.cases.load import MANIFEST, built_in_folder, case_files, load_case, read_manifest
 from shardcheck.cases.save import remove_unlisted, save_cases, save_manifest
 from shardcheck.corpus import build_corpus, definitions
@@ -16,6 +16,7 @@ from shardcheck.files import read_text, write_text
 from shardcheck.peers.reference_adapter import Reference
 from shardcheck.recipes.build import build_with_twins
 from shardcheck.runner.engine import Options, run
+from shardcheck.runner.interrupts import uninterrupted
 from shardcheck.schemas import schema_text
 from shardref import VERSIONS, ShardrefError
 
@@ -25,23 +26,25 @@ _SCHEMA = "case.schema.json"
 def write_corpus(root: Path, chosen: Filter) -> tuple[int, int]:
     """Write the cases that differ from what is there. Returns how many, and of how many."""
     corpus = build_corpus()
-    cases, by_id = with_twins(chosen.apply(corpus), corpus), {case.id: case for case in corpus}
+    cases, by_id = _with_companions(chosen, corpus), {case.id: case for case in corpus}
     if root.suffix.lower() == ".zip":
         save_cases(cases, root, replace=False)
         return len(cases), len(cases)
+    read_manifest(root)  # Refuses one that is not ours, before anything is written.
     # Leaving equal cases alone keeps another zlib from rewriting them.
     changed = [
         case
         for case in cases
         if not (old := _stored(root, case.id)) or differences(old, case, by_id)
     ]
-    if changed:
-        save_cases(changed, root, replace=True)
-    remove_unlisted(list(by_id), root)
-    save_manifest([name for name in by_id if (root / name / CASE_FILE).is_file()], root)
-    write_text(root / _SCHEMA, schema_text("case"))
-    if not (root / "README.md").exists():
-        write_text(root / "README.md", read_text(built_in_folder() / "README.md"))
+    with uninterrupted():  # Cases without their manifest would be refused or go unchecked.
+        if changed:
+            save_cases(changed, root, replace=True)
+        remove_unlisted(list(by_id), root)
+        save_manifest([name for name in by_id if (root / name / CASE_FILE).is_file()], root)
+        write_text(root / _SCHEMA, schema_text(CaseFile))
+        if not (root / "README.md").exists():
+            write_text(root / "README.md", read_text(built_in_folder() / "README.md"))
     return len(changed), len(cases)
 
 
@@ -57,7 +60,7 @@ def check_corpus(root: Path, chosen: Filter) -> tuple[list[str], bool]:
         except (ShardcheckError, ShardrefError) as error:  # A changed reference can refuse one.
             lines.append(f"{definition.id}: can no longer be built: {error}")
     cases, hashes = list(corpus.values()), read_manifest(root)
-    cases = with_twins(chosen.apply(cases), cases)
+    cases = _with_companions(chosen, cases)
     for case in cases:
         if (old := _stored(root, case.id)) is None:
             lines.append(f"{case.id}: is missing or unreadable")
@@ -70,12 +73,17 @@ def check_corpus(root: Path, chosen: Filter) -> tuple[list[str], bool]:
         *(f"{p.parent.parent.name}/{p.parent.name}" for p in root.glob(f"*/*/{CASE_FILE}")),
     }
     lines += [f"{name}: is not in the corpus" for name in sorted(present - set(corpus))]
-    if not (root / _SCHEMA).is_file() or read_text(root / _SCHEMA) != schema_text("case"):
+    if not (root / _SCHEMA).is_file() or read_text(root / _SCHEMA) != schema_text(CaseFile):
         lines.append(f"{_SCHEMA}: is missing or out of date")
     if not lines:
         return [f"All {len(cases)} cases match."], True
     stored = [old for name in sorted(present) if (old := _stored(root, name))]
     return [*lines, "", f"{len(lines)} differences.", *_compatibility(stored)], False
+
+
+def _with_companions(chosen: Filter, corpus: list[Case]) -> list[Case]:
+    """The runner can rebuild a control, so one that is newer than `--as-of` is left out."""
+    return Filter(as_of=chosen.as_of).apply(with_twins(chosen.apply(corpus), corpus))
 
 
 def _stored(root: Path, name: str) -> Case | None:

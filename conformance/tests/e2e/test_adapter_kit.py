@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from schema_check import check_against
 from shardcheck.peers import node_folder
-from shardcheck.schemas import check_against
 
 
 def test_the_python_starter_works_and_its_replies_fit_the_schema(cli):

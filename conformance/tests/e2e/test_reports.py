@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from shardcheck.schemas import check_against
+from schema_check import check_against
 
 CHOSEN = ["-k", "index/at-*", "-k", "layout/shared-bytes-at-start"]
 ALL = ["--junit", "r.xml", "--html", "r.html", "--markdown", "r.md"]

@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from schema_check import check_against
 from shardcheck.adapters.base import AdapterError, Timeouts
 from shardcheck.adapters.process import ProcessAdapter
-from shardcheck.schemas import check_against
 
 THREE = ["-k", "index/at-end", "-k", "index/at-start", "-k", "index/location-omitted", "-j", 1]
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from shardcheck.cases.case import Expectation
 from shardcheck.recipes.build import Definition
 from shardcheck.recipes.metadata import Json
 from shardcheck.recipes.recipe import Recipe
@@ -13,6 +14,8 @@ class Family:
     """Cases whose ids start with one name."""
 
     name: str
+    since: str = "1"
+    """The corpus version that adds its cases, unless a case names a later one."""
     definitions: list[Definition] = field(default_factory=list)
 
     def add(
@@ -22,16 +25,19 @@ class Family:
         clauses: str,
         base: Recipe | Json,
         *,
-        expect: str = "values",
+        expect: Expectation = "values",
         twin: str | None = None,
-        since: str = "1",
+        since: str | None = None,
+        control: str | Recipe | None = None,
         **changes: Any,
     ) -> str:
         """Define a case from a document or a recipe, with `changes` to the recipe's fields.
 
-        Returns its id, which can never change. `since` is the corpus version that adds it.
+        Returns its id, which can never change.
         """
         recipe = replace(base if isinstance(base, Recipe) else Recipe(base), **changes)
         case_id, cited = f"{self.name}/{name}", tuple(clauses.split())
-        self.definitions.append(Definition(case_id, purpose, cited, recipe, expect, twin, since))
+        self.definitions.append(
+            Definition(case_id, purpose, cited, recipe, expect, twin, since or self.since, control)
+        )
         return case_id

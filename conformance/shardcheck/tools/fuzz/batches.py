@@ -19,6 +19,7 @@ from shardcheck.tools.fuzz.strategies.examples import definitions
 
 _SHRINK_EFFORT = 1200
 MOST_TIMEOUTS = 3
+_MAY_BE_LATE = ("crash", "protocol")
 
 
 class Halt(BaseException):
@@ -46,6 +47,7 @@ class Batch:
 
         check = CrossCheck(pools, before_trial=before_trial)
         self._run(check, [Phase.generate])
+        check.settle()
         return check.tally
 
     def shrink(
@@ -69,7 +71,9 @@ class Batch:
             if is_over() or (limit and tally.effort > limit):
                 raise Halt
 
-        check = CrossCheck(pools, notice, before_trial)
+        check = CrossCheck(
+            pools, notice, before_trial, is_strict=found.failure.reason in _MAY_BE_LATE
+        )
         if not found.is_second_hand:
             check.only = frozenset({found.number})
         with suppress(_RepeatedError, Flaky):

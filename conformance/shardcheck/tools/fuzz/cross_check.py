@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from shardcheck.cases.case import Case, Request
 from shardcheck.recipes.build import Definition, assemble
@@ -10,10 +11,11 @@ from shardcheck.recipes.recipe import Files, Read
 from shardcheck.recipes.store import BuiltStore
 from shardcheck.results.known_failures import excuse
 from shardcheck.results.report import Failure
+from shardcheck.runner.judge import Trial
 from shardcheck.runner.pool import Pool
 
 REFERENCE = 0
-"""The reference is always the first of the players."""
+"""The reference is always the first of the implementations."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Finding:
     level: str
     failure: Failure
     is_second_hand: bool
-    """The store is as another player left it."""
+    """The store is as another implementation left it."""
 
     @property
     def signature(self) -> tuple[int, str, str, bool]:
@@ -45,7 +47,7 @@ class Tally:
     """Trials, with those that cost an adapter its life weighing more. Unlike time, it repeats."""
     tags: Counter[str] = field(default_factory=Counter)
     pairs: Counter[tuple[int, int]] = field(default_factory=Counter)
-    """Stores of one player's writing that another read."""
+    """Stores of one implementation's writing that another read."""
     known: Counter[tuple[int, str]] = field(default_factory=Counter)
     findings: list[Finding] = field(default_factory=list)
 
@@ -65,11 +67,14 @@ class CrossCheck:
     only: frozenset[int] | None = None
     """While a failure shrinks, those that it takes to repeat it."""
     is_shrinking: bool = False
+    is_strict: bool = False
+    """Make each verdict final at once. Otherwise that waits for `settle`, which costs less."""
     tally: Tally = field(default_factory=Tally)
+    _passed: list[tuple[int, Trial, Callable[[], None]]] = field(default_factory=list)
 
     def can_take(self, number: int, case: Case) -> bool:
-        """Whether a player declares all that a case needs."""
-        return not self.pools[number].identity.capabilities.missing(case.needs)
+        """Whether an implementation declares all that a case needs."""
+        return not case.unmet_needs(self.pools[number].identity)
 
     def allows(self, number: int, case: Case) -> bool:
         """Whether it can take a case, and the store is valid under its version."""
@@ -79,7 +84,7 @@ class CrossCheck:
         )
 
     def try_example(self, definition: Definition) -> None:
-        """Every player meets the example, and what each one writes the others read."""
+        """Every implementation meets the example, and what each one writes the others read."""
         built = BuiltStore.of(definition.recipe)
         requests = built.take(definition.recipe.steps)
         if definition.recipe.fault:
@@ -90,7 +95,12 @@ class CrossCheck:
         present = [n for n in range(len(self.pools)) if self.only is None or n in self.only]
         for number in (n for n in present if self.can_take(n, case)):
             left = self.attempt(number, definition, case)
-            if left is None or "write" not in case.tags or not self.allows(number, case):
+            if (
+                left is None
+                or not {"write", "create"} & set(case.tags)
+                or "resize" in case.tags
+                or not self.allows(number, case)
+            ):
                 continue
             written = replace(built, files=left)
             read_back = assemble(definition, written, written.take([Read()]))
@@ -108,7 +118,7 @@ class CrossCheck:
         built: BuiltStore,
         requests: list[Request],
     ) -> Files | None:
-        """One player's turn at a shared array. The reference makes good a turn that fails."""
+        """One turn at a shared array. If it fails, the reference takes the turn as well."""
         case = assemble(definition, built, requests)
         left = self.attempt(number, definition, case, writer)
         return (
@@ -125,26 +135,42 @@ class CrossCheck:
         pool = self.pools[number]
         verdict = case.versions[pool.identity.capabilities.spec]
         trial = pool.examine(case, verdict.expectation)
+        if self.is_strict:
+            pool.settle(trial)
         self.tally.effort += 1 + 15 * trial.is_spent
         if (author := writer or REFERENCE) != number and len(case.store) > 1:
             self.tally.pairs[author, number] += 1
-        if not trial.failure:
-            files: Files = {
-                key: data for key, data in (trial.store or {}).items() if isinstance(data, bytes)
-            }
-            # Under `either`, a refused write would leave the model ahead of the store.
-            return files if verdict.expectation == "values" else None
-        if trial.failure.reason == "timeout":
+        note = partial(self._note_failure, number, definition, case, trial, writer is not None)
+        if trial.failure:
+            note()
+            return None
+        self._passed.append((number, trial, note))
+        files: Files = {
+            key: data for key, data in (trial.store or {}).items() if isinstance(data, bytes)
+        }
+        # A write that was refused would leave the expected values ahead of the store.
+        return files if verdict.expectation == "values" and not trial.declined else None
+
+    def settle(self) -> None:
+        """Note the passes that turn out to be failures: a second answer, or an exit after one."""
+        for number, trial, note in self._passed:
+            if self.pools[number].settle(trial).failure:
+                note()
+        self._passed.clear()
+
+    def _note_failure(
+        self, number: int, definition: Definition, case: Case, trial: Trial, is_second_hand: bool
+    ) -> None:
+        pool, failure = self.pools[number], trial.failure
+        assert failure
+        if failure.reason == "timeout":
             self.tally.effort += 300
             self.tally.timeouts += 1
-        if entry := excuse(
-            pool.implementation.known.of(pool.identity), case.id, case.tags, trial.failure.reason
-        ):
+        entries = pool.implementation.known.of(pool.identity)
+        if entry := excuse(entries, case.id, case.tags, failure.reason):
             self.tally.known[number, entry.reason] += 1
         else:
-            finding = Finding(
-                number, definition, case, verdict.level, trial.failure, writer is not None
-            )
+            level = failure.level or case.versions[pool.identity.capabilities.spec].level
+            finding = Finding(number, definition, case, level, failure, is_second_hand)
             self.tally.findings.append(finding)
             self.notice(finding)
-        return None

@@ -6,6 +6,7 @@ from hypothesis import reject
 from hypothesis import strategies as st
 
 from shardcheck.audit.levels import levels
+from shardcheck.cases.case import Expectation
 from shardcheck.protocol.identity import Capabilities
 from shardcheck.recipes.build import Definition, build
 from shardcheck.recipes.faults.damage import DAMAGES, damage
@@ -44,7 +45,8 @@ def damaged(draw: st.DrawFn, like: Recipe, capabilities: Capabilities) -> Defini
     depths = draw(st.permutations(range(len(found))))
     way = one_of(draw, ["whole"] * 8 + ["part", "beside"] + ["update"] * capabilities.has("write"))
     name = one_of(draw, one_of(draw, _READ_WHOLE))
-    ruling, expectation = "ruling.damage", "refusal"
+    ruling = "ruling.damage"
+    expectation: Expectation = "refusal"
     pairs = zip(found[0].lengths, found[0].configuration["chunk_shape"], strict=True)
     most_chunks = max((min(lengths) // chunk for lengths, chunk in pairs), default=1)
     if way == "part":

@@ -13,8 +13,8 @@ from shardcheck.recipes.build import Definition, build
 from shardcheck.recipes.compressor_variants import GZIP_NAMED, ZSTD_STREAMED
 from shardcheck.recipes.faults.invalid_metadata import IN_THE_CODEC, UNRECOGNISED
 from shardcheck.recipes.faults.shard_edit import InapplicableError
-from shardcheck.recipes.metadata import Json
-from shardcheck.recipes.recipe import Read, Recipe, Write, scattered
+from shardcheck.recipes.metadata import LITTLE, Json, array, sharding
+from shardcheck.recipes.recipe import Create, Read, Recipe, Write, scattered
 from shardcheck.tools.fuzz.strategies.arrays import (
     EVERYTHING,
     EXAMPLE_ID,
@@ -24,7 +24,7 @@ from shardcheck.tools.fuzz.strategies.arrays import (
     one_of,
 )
 from shardcheck.tools.fuzz.strategies.damage import damaged
-from shardcheck.tools.fuzz.strategies.requests import changes, reads
+from shardcheck.tools.fuzz.strategies.requests import changes, reads, resizes
 
 _STORED = ("position", "position", "position", "noise", "extremes", "striped")
 # Those that are faults in any document.
@@ -66,7 +66,10 @@ def stores(draw: st.DrawFn, document: Json) -> Recipe:
 def definitions(draw: st.DrawFn, capabilities: Capabilities = EVERYTHING) -> Definition:
     """Reads, writes, updates, clipped shapes, invalid metadata and damage."""
     kinds = ["read"] * 3 + ["clipped"] * 2 + ["damaged"] * 4 + ["miswritten"] * 2
-    kind = one_of(draw, kinds + (["write"] * 2 + ["update"] * 7) * capabilities.has("write"))
+    kinds = kinds * capabilities.has("read") or ["read"] * (not capabilities.has("create"))
+    kinds += (["write"] * 2 + ["update"] * 7) * capabilities.has("write")
+    kinds += [kind for kind in ("create", "resize") if capabilities.has(kind)] * 2
+    kind = one_of(draw, kinds)
     clipped = True if kind == "clipped" else False if kind in ("damaged", "miswritten") else None
     document = draw(documents(capabilities, clipped))
     recipe, shape = draw(stores(document)), tuple(document["shape"])
@@ -77,7 +80,15 @@ def definitions(draw: st.DrawFn, capabilities: Capabilities = EVERYTHING) -> Def
         is_write = capabilities.has("write") and chance(draw, 2)
         values = None if is_write or chance(draw, 4) else recipe.values
         recipe = replace(recipe, values=values, steps=(Write() if is_write else Read(),))
-    elif kind == "read":
+    elif kind == "create":
+        if chance(draw, 2):  # Many writers can create nothing else.
+            document = _as_usually_created(document)
+        recipe = Recipe(document, (Create(),), values=one_of(draw, _STORED), holes=recipe.holes)
+        clauses.append("ruling.create")
+    elif kind == "resize" and shape and document["chunk_grid"]["name"] == "regular":
+        recipe = replace(recipe, steps=tuple(draw(resizes(shape, capabilities))))
+        clauses.append("ruling.resize")
+    elif kind in ("read", "resize"):
         parts = draw(st.lists(reads(shape, capabilities), min_size=1, max_size=3))
         if capabilities.has("http") and chance(draw, 4):
             parts = [replace(part, http=True) for part in parts]
@@ -99,6 +110,23 @@ def definitions(draw: st.DrawFn, capabilities: Capabilities = EVERYTHING) -> Def
     cited = (wrong.clause, *["ruling.invalid-metadata"] * (name not in UNRECOGNISED))
     recipe = replace(recipe, fault=wrong.fault(name))
     return Definition(EXAMPLE_ID, f"The metadata has {wrong.what}.", cited, recipe, "refusal")
+
+
+def _as_usually_created(document: Json) -> Json:
+    """The same shapes as a streaming writer takes them: one level, a fill of 0, and named axes."""
+    level = next(levels(document))
+    shard = [min(lengths) for lengths in level.lengths]
+    if (
+        level.before
+        or document["chunk_grid"]["name"] != "regular"
+        or not level.divides(level.lengths)
+    ):
+        return document
+    innermost = [*levels(document)][-1].configuration["codecs"]
+    compressors = [one for one in innermost if one["name"] in ("gzip", "zstd", "blosc")]
+    codec = sharding(level.configuration["chunk_shape"], LITTLE, *compressors[:1])
+    names = [f"axis{axis}" for axis in range(len(shard))]
+    return array(document["shape"], shard, codec, fill=0, dimension_names=names)
 
 
 @st.composite

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from shardcheck.protocol.identity import FEATURES, Capabilities
 from shardcheck.protocol.selections import Points, Selection, completed
-from shardcheck.recipes.recipe import Read, Step, Write
+from shardcheck.recipes.recipe import Read, Resize, Step, Write
 from shardcheck.tools.fuzz.strategies.arrays import chance, one_of
 
 _WRITTEN = (
@@ -89,6 +89,23 @@ def changes(draw: st.DrawFn, shape: tuple[int, ...], capabilities: Capabilities)
     for _ in range(one_of(draw, (1, 2, 3, 4, 5))):
         write = draw(writes(shape, capabilities))
         taken += [Write(values=write.values) if chance(draw, 3) else write, *check]
+    return taken
+
+
+@st.composite
+def resizes(draw: st.DrawFn, shape: tuple[int, ...], capabilities: Capabilities) -> list[Step]:
+    """One axis shrinks or grows, a few times over. What growing exposes is written at once."""
+    taken: list[Step] = []
+    for _ in range(one_of(draw, (1, 2, 3))):
+        axis = draw(st.integers(0, len(shape) - 1))
+        old, new = shape[axis], draw(st.integers(1, shape[axis] + 8))
+        shape = (*shape[:axis], new, *shape[axis + 1 :])
+        taken.append(Resize(shape))
+        if new > old and not capabilities.has("write"):
+            break
+        if new > old:
+            taken.append(Write((*[slice(None)] * axis, slice(old, new))))
+        taken += [Read()] * capabilities.has("read")
     return taken
 
 

@@ -1,0 +1,84 @@
+"""Comparing two valid zarr.json documents by what they mean."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from shardcheck.audit.levels import name_of
+from shardcheck.recipes.metadata import Json, plainly_spelt
+from shardref import parse_metadata
+
+_ABSENT = object()
+_DEFAULTS: dict[str, Json] = {
+    "sharding_indexed": {"index_location": "end"},
+    "zstd": {"checksum": False},
+    "default": {"separator": "/"},
+    "v2": {"separator": "."},
+}
+
+
+def differences(asked: Json, stored: Json) -> list[str]:
+    """Each member that means something else, with both of its values."""
+    one, other = parse_metadata(asked), parse_metadata(stored)
+    has_byte_order = one.array.dtype.itemsize > 1
+    left, right = (_with_defaults(document, has_byte_order) for document in (asked, stored))
+    # These two have many spellings, so the reference says whether they are equal.
+    if one.array.fill_value == other.array.fill_value:
+        right["fill_value"] = left["fill_value"]
+    elif left["fill_value"] == right["fill_value"]:  # As 0.0 and -0.0 are.
+        left["fill_value"], right["fill_value"] = (
+            json.dumps(d["fill_value"]) for d in (left, right)
+        )
+    if one.grid == other.grid:
+        right["chunk_grid"] = left["chunk_grid"]
+    return list(_compare("", left, right))
+
+
+def _with_defaults(document: Json, has_byte_order: bool) -> dict[str, Any]:
+    plain = plainly_spelt(document)
+    return {
+        "attributes": {},
+        "storage_transformers": [],
+        "dimension_names": [None] * len(plain["shape"]),
+        **plain,
+        "data_type": _extension(plain["data_type"], has_byte_order),
+        "chunk_key_encoding": _extension(plain["chunk_key_encoding"], has_byte_order),
+        "codecs": [_extension(codec, has_byte_order) for codec in plain["codecs"]],
+    }
+
+
+def _extension(given: Json, has_byte_order: bool) -> Json:
+    name = name_of(given)
+    written = given.get("configuration", {}) if isinstance(given, dict) else {}
+    settings = _DEFAULTS.get(name, {}) | written
+    if name == "sharding_indexed":
+        settings["codecs"] = [_extension(codec, has_byte_order) for codec in settings["codecs"]]
+        settings["index_codecs"] = [_extension(codec, True) for codec in settings["index_codecs"]]
+    # The blosc page lets a writer choose these two, as long as it records its choice.
+    free = {"blosc": ("shuffle", "typesize"), "bytes": () if has_byte_order else ("endian",)}
+    kept = {key: value for key, value in settings.items() if key not in free.get(name, ())}
+    return {"name": name, "configuration": kept} if kept else {"name": name}
+
+
+def _compare(path: str, asked: Any, stored: Any) -> Iterator[str]:
+    if asked == stored:
+        return
+    are_objects = isinstance(asked, dict) and isinstance(stored, dict)
+    if are_objects and asked.get("name") == stored.get("name"):
+        for member in {**asked, **stored}:
+            inner = f"{path}.{member}" if path else member
+            yield from _compare(inner, asked.get(member, _ABSENT), stored.get(member, _ABSENT))
+    elif (
+        path.endswith("codecs")
+        and isinstance(asked, list)
+        and isinstance(stored, list)
+        and len(asked) == len(stored)
+    ):
+        for place, pair in enumerate(zip(asked, stored, strict=True)):
+            yield from _compare(f"{path}[{place}]", *pair)
+    else:
+        yield f"{path} is {_shown(stored)}, where {_shown(asked)} was expected"
+
+
+def _shown(value: Any) -> str:
+    return "absent" if value is _ABSENT else json.dumps(value, default=float)[:300]
