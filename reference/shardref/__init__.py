@@ -4,7 +4,9 @@ The names listed here are public and stay stable. To learn the format, read `sha
 """
 
 from shardref.access.arrays import Array, create_array, open_array
+from shardref.access.layouts import Layout
 from shardref.access.locations import open_store
+from shardref.access.metadata import parse_metadata
 from shardref.access.remote import RemoteStore
 from shardref.access.stores import FolderStore, MemoryStore, Part, Store, WritableStore, ZipStore
 from shardref.core.errors import (
@@ -15,11 +17,12 @@ from shardref.core.errors import (
     RequestError,
     ShardrefError,
     StoreError,
+    UnknownExtensionError,
+    UnknownMemberError,
     UnsupportedError,
 )
-from shardref.core.layouts import Layout
 from shardref.core.limits import Limits
-from shardref.core.metadata import Metadata, needed_version, parse_metadata
+from shardref.core.metadata import Metadata, needed_version
 from shardref.core.orders import ORDERS
 from shardref.core.versions import VERSIONS
 
@@ -42,6 +45,8 @@ __all__ = [
     "ShardrefError",
     "Store",
     "StoreError",
+    "UnknownExtensionError",
+    "UnknownMemberError",
     "UnsupportedError",
     "WritableStore",
     "ZipStore",

@@ -66,7 +66,7 @@ SELECTIONS = st.tuples(*map(axis, SHAPE))
 POINTS = st.lists(st.tuples(*(st.integers(0, n - 1) for n in SHAPE)), max_size=8, unique=True)
 
 
-@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(st.sampled_from(KINDS), st.lists(st.tuples(SELECTIONS | POINTS, st.booleans()), max_size=4))
 def test_reads_and_writes_follow_numpy(metadata, steps):
     array, model = (

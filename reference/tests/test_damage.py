@@ -247,3 +247,33 @@ def test_mutated_metadata_raises_only_typed_errors(array, data):
 def test_a_zstd_frame_may_declare_a_large_window():
     frame = bytes.fromhex("28b52ffd 00 90 210000 01000200")  # 2^28 bytes, then one raw block.
     assert with_chunk(bare(LITTLE, ZSTD), frame).read().tolist() == [9, 9, 1, 2]
+
+
+def test_blosc_without_a_blocksize_is_read_with_a_warning():
+    compressor = codec("blosc", cname="lz4", clevel=5, shuffle="noshuffle")
+    array = stored(bare(LITTLE, compressor))
+    assert array.read().tolist() == [10, 11, 12, 13]
+    assert ["blocksize" in warning for warning in array.metadata.warnings] == [True]
+    assert not stored(bare(LITTLE, BLOSC)).metadata.warnings
+
+
+@pytest.mark.parametrize(
+    "setting",
+    ["COMPRESSOR=zlib", "SHUFFLE=NOSHUFFLE", "CLEVEL=0", "TYPESIZE=8", "BLOCKSIZE=256"],
+)
+def test_blosc_follows_the_metadata_and_not_the_environment(monkeypatch, setting):
+    metadata = document((4096,), (4096,), sharding((4096,), LITTLE, BLOSC))
+    expected = shards(stored(metadata))
+    monkeypatch.setenv(*f"BLOSC_{setting}".split("="))
+    assert shards(stored(metadata)) == expected
+
+
+@pytest.mark.parametrize("compressor", [GZIP, ZSTD], ids=lambda one: one["name"])
+def test_a_stream_may_have_several_parts_but_may_not_stop_short(compressor):
+    metadata = bare(LITTLE, compressor)
+    (one,) = shardref.parse_metadata(metadata).codecs.array_to_bytes.codecs.bytes_to_bytes
+    stream = one.encode(b"\1\0\2") + one.encode(b"\0")
+    assert with_chunk(metadata, stream).read().tolist() == [9, 9, 1, 2]
+    for damaged in (one.encode(bytes(4))[:-1], one.encode(bytes(4)) + b"junk"):
+        with pytest.raises(DamagedDataError):
+            with_chunk(metadata, damaged).read()

@@ -6,49 +6,64 @@ from dataclasses import dataclass
 from shardref import Metadata
 from shardref.core.chain import Chain
 from shardref.core.codecs.sharding import Sharding
+from shardref.core.codecs.transpose import Transpose
 from shardref.core.grids import Axis, Grid, Position
+from shardref.core.representation import Representation
 
 Box = tuple[slice, ...]
 
 
 @dataclass(frozen=True)
 class Place:
-    """A shard or an inner chunk, and where in the array it lies."""
+    """A shard or an inner chunk, and where in the array it lies.
+
+    Behind a codec such as `reshape`, an inner chunk is no box of the array. It then has the spans
+    of the smallest shard or chunk around it that is one.
+    """
 
     spans: tuple[range, ...]
     """The elements along each axis, in the order of the axes that its codec receives."""
     axes: tuple[int, ...]
     """Which of the array's axes each of those is."""
     chain: Chain
+    received: Representation
+    """What its array-to-bytes codec receives."""
+    is_box: bool = True
+    """Whether the axes of `received` are those of `spans`."""
 
     @classmethod
     def of_shard(cls, metadata: Metadata, position: Position) -> "Place":
         """A cell of the array's own grid."""
         spans = tuple(map(Axis.span, metadata.grid.axes, position))
-        return cls._received(spans, tuple(range(len(spans))), metadata.codecs)
+        axes = tuple(range(len(spans)))
+        return cls(spans, axes, metadata.codecs, metadata.chunk(position))._through_chain()
 
-    @classmethod
-    def _received(cls, spans: tuple[range, ...], axes: tuple[int, ...], chain: Chain) -> "Place":
-        for transpose in chain.array_to_array:
-            spans, axes = transpose.permute(spans), transpose.permute(axes)
-        return cls(spans, axes, chain)
+    def _through_chain(self) -> "Place":
+        spans, axes, is_box = self.spans, self.axes, self.is_box
+        for codec in self.chain.array_to_array:
+            if is_box and isinstance(codec, Transpose):
+                spans, axes = codec.permute(spans), codec.permute(axes)
+            elif not codec.is_elementwise:
+                is_box = False
+        return Place(spans, axes, self.chain, self.chain.received(self.received), is_box)
 
     @property
     def grid(self) -> Grid | None:
         """Its inner chunks, if it is a shard."""
         codec = self.chain.array_to_bytes
-        return (
-            codec.inner_grid(tuple(map(len, self.spans))) if isinstance(codec, Sharding) else None
-        )
+        return codec.inner_grid(self.received.shape) if isinstance(codec, Sharding) else None
 
     def inner(self, *path: Position) -> "Place":
         """The inner chunk at one position for each level below this one."""
         if not path:
             return self
-        codec, grid = self.chain.array_to_bytes, self.grid
+        codec, grid, spans = self.chain.array_to_bytes, self.grid, self.spans
         assert isinstance(codec, Sharding) and grid
-        spans = tuple(map(range.__getitem__, self.spans, grid.region(path[0])))
-        return self._received(spans, self.axes, codec.codecs).inner(*path[1:])
+        if self.is_box:
+            spans = tuple(map(range.__getitem__, spans, grid.region(path[0])))
+        chunk = self.received.with_shape(grid.chunk_shape(path[0]))
+        place = Place(spans, self.axes, codec.codecs, chunk, self.is_box)
+        return place._through_chain().inner(*path[1:])
 
     def box(self, shape: Sequence[int]) -> Box:
         """Its part of an array of this shape, in the array's order of axes."""
@@ -57,8 +72,8 @@ class Place:
         return tuple(slice(min(span.start, n), min(span.stop, n), 1) for span, n in pairs)
 
     def path_to(self, element: Sequence[int]) -> list[Position]:
-        """The inner chunk, at each level, that holds an element."""
-        if (grid := self.grid) is None:
+        """The inner chunk that holds an element, at each level whose chunks are boxes."""
+        if (grid := self.grid) is None or not self.is_box:
             return []
         inside = (
             element[axis] - span.start for axis, span in zip(self.axes, self.spans, strict=True)

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from shardref import DamagedDataError, MemoryStore, Metadata, ShardrefError, Store
 from shardref.access.extents import Extent
-from shardref.access.reading import open_shard
-from shardref.core.chain import Bytes, Chain
-from shardref.core.codecs.index import Entry, Index, entry_faults, stored_entries
+from shardref.access.nesting import Allowance
+from shardref.core.chain import Chain
+from shardref.core.codecs.index import Entry, ShardIndex, check_entry
 from shardref.core.codecs.sharding import Sharding
+from shardref.core.data_types import Bytes
 from shardref.core.documents import Shape
 from shardref.core.grids import Position
 from shardref.core.representation import Representation
@@ -67,19 +68,30 @@ def audit_shard(
     Without `decode`, only indexes are fetched, unless a later codec hides them. Errors that are
     not damage, such as a failed fetch, are raised.
     """
-    extent = Extent(store, key, metadata.codecs.limits)
+    chain, shard = metadata.codecs, metadata.chunk(position)
     try:
-        return _map_shard(extent, metadata.codecs, metadata.chunk(position), decode)
+        extent = Extent(store, key, chain.limits)
+        return _map_shard(extent, chain, shard, decode, Allowance(chain.limits))
     except ShardrefError as error:
         raise error.under(key) from None
 
 
+def entry_faults(index: ShardIndex) -> Iterator[DamagedDataError]:
+    """What is wrong with each entry of an index that is not sound."""
+    for position, entry in index.entries().items():
+        try:
+            check_entry(position, entry, index.data_section)
+        except DamagedDataError as fault:
+            yield fault
+
+
 def _map_shard(
-    extent: Extent, chain: Chain, chunk: Representation, decode: bool
+    extent: Extent, chain: Chain, chunk: Representation, decode: bool, allowance: Allowance
 ) -> ShardMap | None:
     sharding, shard = chain.array_to_bytes, chain.received(chunk)
     assert isinstance(sharding, Sharding)
-    found = ShardMap(sharding, shard.shape, extent.size or 0, is_wrapped=not open_shard(chain))
+    found = ShardMap(sharding, shard.shape, extent.size or 0, bool(chain.bytes_to_bytes))
+    wrapped = None
     try:
         if found.is_wrapped:
             if (wrapped := extent.fetch_all()) is None:
@@ -91,46 +103,54 @@ def _map_shard(
         if (fetched := extent.fetch_index(sharding, shard.shape)) is None:
             return None
         encoded, found.size = fetched
-        found.index_section, data_section = sharding.sections(shard.shape, found.size)
+        found.index_section, _ = sharding.sections(shard.shape, found.size)
     except DamagedDataError as fault:
         found.faults.append(fault)
         return found
     try:
-        index = sharding.decode_index(encoded, shard.shape)
+        index = sharding.read_index(encoded, shard.shape, found.size)
     except DamagedDataError as fault:
         found.faults.append(fault)
-        _salvage(found, encoded, data_section)
+        _salvage(found, encoded)
         return found
-    found.entries = stored_entries(index)
-    found.faults += entry_faults(index, data_section)
-    _audit_chunks(found, extent, shard, decode)
+    found.entries = index.entries()
+    found.faults += entry_faults(index)
+    unsound = {fault.inner_chunk[0] for fault in found.faults}
+    sound = {at: entry for at, entry in found.entries.items() if at not in unsound}
+    stored_size = found.size if wrapped is None else len(wrapped)
+    allowance = allowance.divided(stored_size, [entry.nbytes for entry in sound.values()])
+    _audit_chunks(found, sound, extent, shard, decode, allowance)
     return found
 
 
-def _salvage(found: ShardMap, encoded: bytes, data_section: range) -> None:
+def _salvage(found: ShardMap, encoded: bytes) -> None:
     """Show what an index says in spite of its checksum, if that is believable at all."""
     chain = found.sharding.index_codecs
     bare = replace(found.sharding, index_codecs=replace(chain, bytes_to_bytes=()))
     with suppress(DamagedDataError):
-        index: Index = bare.decode_index(encoded[: bare.index_size(found.shape)], found.shape)
-        entries = stored_entries(index)
-        if 2 * sum(1 for _ in entry_faults(index, data_section)) <= len(entries):
+        array = bare.decode_index(encoded[: bare.index_size(found.shape)], found.shape)
+        index = ShardIndex(array, found.sharding.sections(found.shape, found.size)[1])
+        if 2 * sum(1 for _ in entry_faults(index)) <= len(entries := index.entries()):
             found.entries = entries
 
 
-def _audit_chunks(found: ShardMap, extent: Extent, shard: Representation, decode: bool) -> None:
+def _audit_chunks(
+    found: ShardMap,
+    sound: dict[Position, Entry],
+    extent: Extent,
+    shard: Representation,
+    decode: bool,
+    allowance: Allowance,
+) -> None:
     codecs, grid = found.sharding.codecs, found.sharding.inner_grid(shard.shape)
-    unsound = {fault.inner_chunk[0] for fault in found.faults}
     sizes: dict[Shape, tuple[Representation, int | None]] = {}
     wanted = []
-    for position, entry in found.entries.items():
-        if position in unsound:
-            continue
+    for position, entry in sound.items():
         if (shape := grid.chunk_shape(position)) not in sizes:
             sizes[shape] = shard.with_shape(shape), codecs.encoded_size(shard.with_shape(shape))
         inner, size = sizes[shape]
         if isinstance(codecs.array_to_bytes, Sharding):
-            nested = _map_shard(extent.inner(entry), codecs, inner, decode)
+            nested = _map_shard(extent.inner(entry), codecs, inner, decode, allowance)
             assert nested, "only a whole value can be absent"
             found.nested[position] = nested
         elif size not in (None, entry.nbytes) or entry.nbytes == 0:

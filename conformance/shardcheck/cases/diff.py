@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from shardcheck.audit.places import shard_at
+from shardcheck.audit.shards import entry_faults
 from shardcheck.cases.case import Case
 from shardref import DamagedDataError, ShardrefError, parse_metadata
-from shardref.core.chain import Bytes, Chain
+from shardref.core.chain import Chain
 from shardref.core.codecs.compressors import Compressor
-from shardref.core.codecs.index import entry_faults, stored_entries
 from shardref.core.codecs.sharding import Sharding
+from shardref.core.data_types import Bytes
 from shardref.core.representation import Representation
 
 _COMPRESSED = {"codec:gzip", "codec:zstd", "codec:blosc"}
@@ -76,16 +77,15 @@ def _content(data: Bytes, chain: Chain, chunk: Representation) -> Any:
         data = bytes(chain.unwrap(data, chunk))
         if not isinstance(sharding, Sharding) or not _compresses(sharding.codecs):
             return data
-        index_section, data_section = sharding.sections(shard.shape, len(data))
-        index = sharding.decode_index(data[index_section.start : index_section.stop], shard.shape)
+        index = sharding.read_index(data, shard.shape, len(data))
     except DamagedDataError as fault:
         return fault.clause if data else data
-    faults = {fault.inner_chunk[0]: fault.clause for fault in entry_faults(index, data_section)}
-    entries = sorted((entry, at) for at, entry in stored_entries(index).items() if at not in faults)
-    grid, reached, pieces = sharding.inner_grid(shard.shape), data_section.start, []
+    faults = {fault.inner_chunk[0]: fault.clause for fault in entry_faults(index)}
+    entries = sorted((entry, at) for at, entry in index.entries().items() if at not in faults)
+    grid, reached, pieces = sharding.inner_grid(shard.shape), index.data_section.start, []
     for (offset, nbytes), position in entries:
         inner = shard.with_shape(grid.chunk_shape(position))
         content = _content(data[offset : offset + nbytes], sharding.codecs, inner)
         pieces.append((position, offset > reached, offset < reached, content))
         reached = offset + nbytes
-    return pieces, faults, reached < data_section.stop
+    return pieces, faults, reached < index.data_section.stop

@@ -5,9 +5,10 @@ import io
 from collections.abc import Callable
 from dataclasses import replace
 
-from shardref.core.chain import Bytes, Chain
+from shardref.core.chain import Chain
 from shardref.core.codecs.compressors import Gzip, Zstd, zstd
 from shardref.core.codecs.sharding import Sharding
+from shardref.core.data_types import Bytes
 
 
 def with_encoder(original: type, encode: Callable[[Bytes], Bytes]) -> Callable[[Chain], Chain]:

@@ -3,11 +3,11 @@
 import hashlib
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from shardcheck.protocol.data import Values, is_text
-from shardref.core.data_types import DataType
 from shardref.core.representation import Representation
 
 Pattern = Callable[[Representation, int], Values]
@@ -18,7 +18,7 @@ _SUFFIXES = ("", " a", " é", " 形状", " 🧩", "\n", ' "quoted, and rather lo
 _INTEGERS = {1: (1, 127), 2: (1000, 31_000), 4: (10**9, 10**9), 8: (10**18, 10**18)}
 
 
-def _numbered(numbers: Values, data_type: DataType) -> Values:
+def _numbered(numbers: Values, data_type: np.dtype[Any]) -> Values:
     kind, size = data_type.kind, data_type.itemsize
     if kind in "iu":
         first, period = _INTEGERS[size]
@@ -88,7 +88,7 @@ def near_fill(like: Representation, generation: int) -> Values:
         bits[-1] ^= 0x80
     else:
         bits[-part] ^= 1
-    return Representation(like.shape, like.dtype, bytes(bits)).filled()
+    return Representation(like.shape, like.data_type, bytes(bits)).filled()
 
 
 def almost_fill(like: Representation, generation: int) -> Values:
@@ -124,7 +124,7 @@ def extremes(like: Representation, generation: int) -> Values:
     )
 
 
-def _from_bits(data: bytes, data_type: DataType) -> Values:
+def _from_bits(data: bytes, data_type: np.dtype[Any]) -> Values:
     return np.frombuffer(data, data_type.newbyteorder("<")).astype(data_type)
 
 

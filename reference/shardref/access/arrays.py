@@ -4,26 +4,29 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shardref.access.extents import Extent
+from shardref.access.layouts import COMPACT, Layout
 from shardref.access.locations import Location, open_store
+from shardref.access.metadata import parse_metadata
+from shardref.access.nesting import Allowance
 from shardref.access.reading import read_into
 from shardref.access.selections import AxisSelection, Selection, select
 from shardref.access.stores import Store, WritableStore
 from shardref.access.threads import DEFAULT_THREADS, map_on_threads
 from shardref.access.windows import Window
 from shardref.access.writing import updated
-from shardref.core.data_types import STRING, DataType, Values
+from shardref.core.data_types import DataType, Values, VariableLength
 from shardref.core.documents import Json, Shape
 from shardref.core.errors import LimitError, RequestError, ShardrefError, StoreError
 from shardref.core.grids import Position
-from shardref.core.layouts import COMPACT, Layout
 from shardref.core.limits import DEFAULT_LIMITS, Limits
-from shardref.core.metadata import METADATA_KEY, Metadata, needed_version, parse_metadata
-from shardref.core.versions import LATEST, RELEASED
+from shardref.core.metadata import METADATA_KEY, Metadata, needed_version
+from shardref.core.versions import RELEASED
 
 
 @dataclass(frozen=True)
@@ -43,9 +46,9 @@ class Array:
         return self.metadata.array.shape
 
     @property
-    def dtype(self) -> DataType:
+    def dtype(self) -> np.dtype[Any]:
         """The NumPy type of the elements: void for raw bits, object for strings."""
-        return self.metadata.array.data_type
+        return self.metadata.array.dtype
 
     @property
     def needs(self) -> str:
@@ -77,7 +80,7 @@ class Array:
         parse_metadata(self.document, self.write_version, self.metadata.codecs.limits)
         with _within_memory():
             selected = select(selection, points, self.shape)
-            buffer = _conform(values, selected.shape, self.dtype)
+            buffer = _conform(values, selected.shape, self.metadata.array.data_type)
             if buffer.size:
                 self._for_each_shard(self._write_shard, selected.window(buffer))
 
@@ -96,14 +99,16 @@ class Array:
             pass
 
     def _read_shard(self, position: Position, window: Window, extent: Extent) -> None:
-        read_into(window, extent, self.metadata.codecs, self.metadata.chunk(position))
+        chain, shard = self.metadata.codecs, self.metadata.chunk(position)
+        read_into(window, extent, chain, shard, Allowance(chain.limits))
 
     def _write_shard(self, position: Position, window: Window, extent: Extent) -> None:
         store, region = _writable(self.store), self.metadata.grid.region(position)
         inside = tuple(len(range(n)[span]) for n, span in zip(self.shape, region, strict=True))
         old = None if window.covers(inside) else extent.fetch_all()
         chain, shard = self.metadata.codecs, self.metadata.chunk(position)
-        store.set(extent.key, updated(old, window, chain, shard, self.layout.store_fill))
+        new = updated(old, window, chain, shard, self.layout.store_fill, Allowance(chain.limits))
+        store.set(extent.key, new)
 
 
 def open_array(
@@ -121,7 +126,7 @@ def open_array(
         place = "the store" if location is store else location
         raise StoreError(f"{place} holds no {METADATA_KEY}, so it is not a Zarr v3 array")
     limits.check("metadata_bytes", part.size)
-    metadata = parse_metadata(part.data, version or LATEST, limits, layout)
+    metadata = parse_metadata(part.data, version, limits, layout)
     return Array(store, part.data, metadata, version or RELEASED, layout, threads)
 
 
@@ -157,16 +162,17 @@ def _conform(given: ArrayLike, shape: Shape, data_type: DataType) -> Values:
     """The caller's values in the array's type. Only floats are ever rounded."""
     try:
         if isinstance(given, np.ndarray):
-            values = given.astype(data_type, casting="safe", copy=False)
+            values = given.astype(data_type.dtype, casting="safe", copy=False)
         else:
-            values = np.asarray(given, data_type)
+            values = np.asarray(given, data_type.dtype)
             if (
-                data_type.kind in "biuV"
+                data_type.dtype.kind in "biuV"
                 and (values.astype(object) != np.asarray(given, object)).any()
             ):
                 raise ValueError("some would change")
-        for text in values.flat if data_type == STRING else ():
-            str.encode(text)
+        if isinstance(data_type, VariableLength):
+            for item in values.flat:
+                data_type.pack(item)
         return np.broadcast_to(values, shape)
     except (TypeError, ValueError, OverflowError) as error:
         raise RequestError(f"the values do not fit {data_type} {list(shape)}: {error}") from None

@@ -43,7 +43,7 @@ class Orthogonal:
 
     def transposed(self, transpose: Transpose) -> "Orthogonal":
         """The same elements, as the codec after a transpose sees them."""
-        return Orthogonal(transpose.permute(self.picks), transpose.encode(self.buffer))
+        return Orthogonal(transpose.permute(self.picks), self.buffer.transpose(transpose.order))
 
     def covers(self, shape: Shape) -> bool:
         """Whether plain ranges take in all of a chunk."""

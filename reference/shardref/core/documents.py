@@ -6,7 +6,7 @@ from collections.abc import Collection
 from decimal import Decimal, InvalidOperation
 from typing import Any, NoReturn
 
-from shardref.core.errors import InvalidMetadataError, LimitError, UnsupportedError, brief
+from shardref.core.errors import InvalidMetadataError, LimitError, UnknownMemberError, brief
 
 Json = Any
 Shape = tuple[int, ...]
@@ -70,7 +70,7 @@ def check_members(
     for member, content in value.items():
         if member not in required and member not in optional and not may_ignore(content):
             problem = f"{name} has the unknown member {brief(member)}"
-            raise UnsupportedError(problem, "core.must-understand")
+            raise UnknownMemberError(problem, "core.must-understand")
 
 
 def may_ignore(value: Json) -> bool:

@@ -39,6 +39,9 @@ class InvalidMetadataError(ShardrefError):
 class NeedsDraftError(InvalidMetadataError):
     """`zarr.json` is valid only under a later version than the one asked for."""
 
+    needs: str
+    """The oldest version that allows it."""
+
 
 class DamagedDataError(ShardrefError):
     """Stored bytes are not what the metadata says they are."""
@@ -46,6 +49,18 @@ class DamagedDataError(ShardrefError):
 
 class UnsupportedError(ShardrefError):
     """The array uses an extension that is not implemented here. It may well be valid."""
+
+
+class UnknownExtensionError(UnsupportedError):
+    """No codec, data type or other extension of this name is known here."""
+
+    kind: str
+    """One of: codec, data type, chunk grid, chunk key encoding, storage transformer."""
+    name: str
+
+
+class UnknownMemberError(UnsupportedError):
+    """An object in `zarr.json` has a member that is unknown, and that may not be ignored."""
 
 
 class LimitError(ShardrefError):
@@ -68,3 +83,10 @@ _BRIEF.maxlist = _BRIEF.maxtuple = 12
 def brief(value: object) -> str:
     """An offending value, short enough for a message however large it is."""
     return _BRIEF.repr(value)
+
+
+def unknown_extension(kind: str, name: str) -> UnknownExtensionError:
+    """The error for a name that a reader has to understand [core.must-understand]."""
+    error = UnknownExtensionError(f"unknown {kind} {brief(name)}", "core.must-understand")
+    error.kind, error.name = kind, name
+    return error

@@ -16,7 +16,7 @@ from shardref.core.documents import (
     parse_integers,
     refuse,
 )
-from shardref.core.errors import UnsupportedError, brief
+from shardref.core.errors import unknown_extension
 
 Position = tuple[int, ...]
 """A chunk's place in a grid."""
@@ -92,7 +92,7 @@ def parse_chunk_grid(value: Json, shape: Shape) -> Grid:
         parse_choice(configuration["kind"], "kind", clause, ["inline"])
         cuts = configuration["chunk_shapes"]
     else:
-        raise UnsupportedError(f"unknown chunk grid {brief(name)}", "core.must-understand")
+        raise unknown_extension("chunk grid", name)
     if not isinstance(cuts, list) or len(cuts) != len(shape):
         refuse("the chunk grid", f"a list of {len(shape)} entries, one for each axis", cuts, clause)
     return Grid(tuple(map(_parse_axis, cuts, shape)))

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from shardref.core.documents import Json, check_members, parse_choice, parse_extension
-from shardref.core.errors import UnsupportedError, brief
+from shardref.core.errors import unknown_extension
 from shardref.core.grids import Position
 
 _DEFAULT_SEPARATORS = {"default": "/", "v2": "."}
@@ -34,7 +34,7 @@ def parse_key_encoding(value: Json) -> KeyEncoding:
     """The `chunk_key_encoding` of an array [core.chunk-key-encoding]."""
     name, configuration = parse_extension(value, "chunk_key_encoding")
     if name not in _DEFAULT_SEPARATORS:
-        raise UnsupportedError(f"unknown chunk key encoding {brief(name)}", "core.must-understand")
+        raise unknown_extension("chunk key encoding", name)
     check_members(configuration, "chunk_key_encoding", f"key.{name}", [], ["separator"])
     separator = configuration.get("separator", _DEFAULT_SEPARATORS[name])
     return KeyEncoding(name, parse_choice(separator, "separator", f"key.{name}", ["/", "."]))

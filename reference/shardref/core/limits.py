@@ -19,6 +19,8 @@ class Limits:
     """Anything that has to be held whole: a chunk, or a shard with a codec after it."""
     inflated_bytes: int = 2**28
     """What a decompressor may add to a chunk's own size, where metadata fixes no size."""
+    shared_chunks: int = 2**18
+    """Inner chunks that nested shards may stand for, beyond one for each byte that is stored."""
 
     def check(self, name: str, amount: int) -> None:
         """Refuse an amount above the limit of that name."""

@@ -1,9 +1,13 @@
 """Array metadata: `zarr.json`, checked and turned into values."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import dropwhile
 
 from shardref.core.chain import Chain
-from shardref.core.codecs.parsing import Context, parse_chain
+from shardref.core.codecs.interfaces import Context
+from shardref.core.codecs.parsing import parse_chain
 from shardref.core.data_types import parse_data_type
 from shardref.core.documents import (
     Json,
@@ -17,14 +21,18 @@ from shardref.core.documents import (
     parse_integers,
     refuse,
 )
-from shardref.core.errors import NeedsDraftError, ShardrefError, UnsupportedError, brief
-from shardref.core.fill_values import parse_fill_value
+from shardref.core.errors import (
+    InvalidMetadataError,
+    NeedsDraftError,
+    ShardrefError,
+    UnsupportedError,
+    unknown_extension,
+)
 from shardref.core.grids import Grid, Position, parse_chunk_grid
 from shardref.core.keys import KeyEncoding, parse_key_encoding
-from shardref.core.layouts import COMPACT, Layout
 from shardref.core.limits import DEFAULT_LIMITS, Limits
 from shardref.core.representation import Representation
-from shardref.core.versions import LATEST, VERSIONS, Version, version_named
+from shardref.core.versions import LATEST, Version, known_versions, version_named
 
 METADATA_KEY = "zarr.json"
 
@@ -46,6 +54,8 @@ class Metadata:
     codecs: Chain
     dimension_names: tuple[str | None, ...]
     attributes: dict[str, Json] = field(hash=False)
+    warnings: tuple[str, ...] = field(default=(), compare=False)
+    """What was accepted here, but may be refused by other readers."""
 
     def chunk(self, position: Position) -> Representation:
         """What the codecs receive: a full shard, even at the array's edge [grid.overhang]."""
@@ -53,35 +63,49 @@ class Metadata:
 
 
 def parse_metadata(
-    document: bytes | Json,
-    version: str = LATEST,
-    limits: Limits = DEFAULT_LIMITS,
-    layout: Layout = COMPACT,
+    document: bytes | Json, version: str | Version | None = LATEST, limits: Limits = DEFAULT_LIMITS
 ) -> Metadata:
-    """Check a `zarr.json`, given as bytes or already parsed. Its codecs write with `layout`."""
-    rules = version_named(version)
+    """Check a `zarr.json`, given as bytes or already parsed.
+
+    If `version` is None, the draft applies, or else a proposed version that allows the array.
+    """
+    rules = version if isinstance(version, Version) else version_named(version or LATEST)
     try:
         if isinstance(document, bytes):
             limits.check("metadata_bytes", len(document))
             document = load_document(document)
-        return _parse(document, rules, limits, layout)
+        return _parse(document, rules, limits)
+    except (InvalidMetadataError, UnsupportedError) as error:
+        later = list(dropwhile(lambda other: other != rules, known_versions()))[1:]
+        if (needed := _first_to_allow(document, later, limits)) is None:
+            raise error.under(METADATA_KEY) from None
+        if version is None:
+            return _parse(document, needed, limits)
+        refusal = NeedsDraftError(f"{error.problem}, so this array needs {needed.name}")
+        refusal.clause, refusal.needs = error.clause, needed.name
+        raise refusal.under(METADATA_KEY) from None
     except ShardrefError as error:
         raise error.under(METADATA_KEY) from None
 
 
 def needed_version(document: bytes | Json, limits: Limits = DEFAULT_LIMITS) -> str:
     """The oldest version of the specification under which a `zarr.json` is valid."""
-    for version in VERSIONS[:-1]:
-        try:
-            parse_metadata(document, version.name, limits)
-        except NeedsDraftError:
-            continue
-        return version.name
-    parse_metadata(document, LATEST, limits)
-    return LATEST
+    parse_metadata(document, None, limits)  # If no version allows it, this says why.
+    document = load_document(document) if isinstance(document, bytes) else document
+    needed = _first_to_allow(document, known_versions(), limits)
+    assert needed is not None
+    return needed.name
 
 
-def _parse(document: Json, version: Version, limits: Limits, layout: Layout) -> Metadata:
+def _first_to_allow(document: Json, versions: Iterable[Version], limits: Limits) -> Version | None:
+    for version in versions:
+        with suppress(ShardrefError):
+            _parse(document, version, limits)
+            return version
+    return None
+
+
+def _parse(document: Json, version: Version, limits: Limits) -> Metadata:
     if isinstance(document, dict):  # First, so that a group is told so and not what it lacks.
         parse_choice(document.get("node_type"), "node_type", "core.node-type", ["array"])
     check_members(document, "the document", "core.document", _REQUIRED, _OPTIONAL)
@@ -96,15 +120,20 @@ def _parse(document: Json, version: Version, limits: Limits, layout: Layout) -> 
     data_type = parse_data_type(document["data_type"])
     grid = parse_chunk_grid(document["chunk_grid"], shape)
     lengths = tuple(frozenset(length for length, _ in axis.runs) for axis in grid.axes)
-    context = Context(lengths, data_type, version, limits, layout)
-    return Metadata(
-        Representation(shape, data_type, parse_fill_value(document["fill_value"], data_type)),
+    fill_value = data_type.parse_fill_value(document["fill_value"])
+    context = Context(lengths, data_type, fill_value, version, limits)
+    metadata = Metadata(
+        Representation(shape, data_type, fill_value),
         grid,
         parse_key_encoding(document["chunk_key_encoding"]),
         parse_chain(document["codecs"], "codecs", "core.codecs", context),
         _parse_dimension_names(document.get("dimension_names", [None] * len(shape)), shape),
         attributes,
+        tuple(dict.fromkeys(context.warnings)),
     )
+    for rule in version.rules:
+        rule(metadata)
+    return metadata
 
 
 def _check_storage_transformers(value: Json) -> None:
@@ -113,8 +142,7 @@ def _check_storage_transformers(value: Json) -> None:
     for item in value:
         name, _ = parse_extension(item, "a storage transformer")
         if not may_ignore(item):
-            problem = f"unknown storage transformer {brief(name)}"
-            raise UnsupportedError(problem, "core.must-understand")
+            raise unknown_extension("storage transformer", name)
 
 
 def _parse_dimension_names(value: Json, shape: Shape) -> tuple[str | None, ...]:

@@ -12,14 +12,22 @@ ORDERS = ("morton", "lexicographic", "colexicographic", "unordered")
 def in_order(positions: Iterable[Position], counts: Shape, order: str, seed: int) -> list[Position]:
     """Sort some of the inner chunks of a grid that has `counts` chunks along its axes."""
     if order == "morton":
-        bits = _morton_bits(counts)
-        return sorted(positions, key=lambda position: sum(map(list.__getitem__, bits, position)))
+        tables = _morton_bits(counts)
+        return sorted(positions, key=lambda position: _morton_code(position, tables))
     if order == "lexicographic":
         return sorted(positions)
     if order == "colexicographic":
         return sorted(positions, key=lambda position: position[::-1])
-    # A hash gives the same shuffle in every release, which no random generator promises.
-    return sorted(positions, key=lambda position: hashlib.sha256(b"%a" % [seed, position]).digest())
+    return sorted(positions, key=lambda position: _shuffled_rank(position, seed))
+
+
+def _shuffled_rank(position: Position, seed: int) -> bytes:
+    """A hash gives the same shuffle in every release, which no random generator promises."""
+    return hashlib.sha256(f"[{seed}, {position}]".encode()).digest()
+
+
+def _morton_code(position: Position, tables: list[list[int]]) -> int:
+    return sum([table[coordinate] for table, coordinate in zip(tables, position, strict=True)])
 
 
 def _morton_bits(counts: Shape) -> list[list[int]]:

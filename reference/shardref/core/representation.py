@@ -2,25 +2,30 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from shardref.core.data_types import STRING, DataType, Values
+from shardref.core.data_types import DataType, Values
 from shardref.core.documents import Shape
 
 
 @dataclass(frozen=True)
 class Representation:
-    """A decoded representation [core.representations], with the array's fill value."""
+    """A decoded representation [core.representations], with its fill value.
+
+    It describes a whole array, a shard, an inner chunk or a shard index, and holds no elements.
+    """
 
     shape: Shape
     data_type: DataType
     fill_value: bytes
+    """The bytes of one element, in the machine's byte order. For a string, its UTF-8."""
 
     @property
-    def dtype(self) -> DataType:
+    def dtype(self) -> np.dtype[Any]:
         """The NumPy type that holds the elements in memory."""
-        return self.data_type
+        return self.data_type.dtype
 
     @property
     def nbytes(self) -> int:
@@ -32,10 +37,8 @@ class Representation:
         return Representation(shape, self.data_type, self.fill_value)
 
     def fill_element(self) -> Values:
-        """The fill value as an array of rank 0. A Python float would alter a signalling NaN."""
-        if self.data_type == STRING:
-            return np.array(self.fill_value.decode(), STRING)
-        return np.frombuffer(self.fill_value, self.data_type).reshape(())
+        """The fill value as an array of rank 0."""
+        return self.data_type.element(self.fill_value)
 
     def filled(self) -> Values:
         """A new array that holds the fill value throughout."""
@@ -43,8 +46,4 @@ class Representation:
 
     def is_fill(self, values: Values) -> bool:
         """Whether every element is the fill value, bit for bit."""
-        if self.data_type == STRING:
-            return all(text.encode() == self.fill_value for text in values.flat)
-        # The first element nearly always settles it, and saves a copy of the rest.
-        first_is_fill = values.flat[:1].tobytes() == self.fill_value
-        return first_is_fill and values.tobytes() == self.fill_value * values.size
+        return self.data_type.all_equal(values, self.fill_value)

@@ -70,7 +70,7 @@ def _need_detectable_cut(shard: Shard) -> None:
     if shard.sharding.index_location == "end":
         _need_index_checksum(shard)
     else:
-        layout = shard.sharding.layout
+        layout = shard.layout
         _need(not layout.gaps[2] and not layout.store_fill, "a needed chunk at the shard's end")
 
 
@@ -125,7 +125,7 @@ def _padded(shard: Shard) -> bytes:
     codecs, chunks = shard.sharding.codecs, shard.chunks()
     full = shard.representation.with_shape(shard.sharding.chunk_shape)
     clipped = [position for position in chunks if shard.inner(position) != full]
-    _need(clipped and not shard.sharding.layout.store_fill, "a clipped chunk that holds values")
+    _need(clipped and not shard.layout.store_fill, "a clipped chunk that holds values")
     _need(not isinstance(codecs.array_to_bytes, Sharding), "the innermost level")
     for position in clipped:
         values, inner = full.filled(), shard.inner(position)

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from shardcheck.audit.places import shard_at
 from shardcheck.errors import ShardcheckError
 from shardcheck.recipes.recipe import Edit, Files
-from shardref import Metadata
-from shardref.core.chain import Bytes, Chain
-from shardref.core.codecs.index import Index, index_representation
+from shardref import Layout, Metadata
+from shardref.access.layouts import layout_of
+from shardref.core.chain import Chain
+from shardref.core.codecs.index import Index
 from shardref.core.codecs.sharding import Sharding
+from shardref.core.data_types import Bytes
 from shardref.core.grids import Position
 from shardref.core.representation import Representation
 
@@ -27,20 +29,23 @@ class Shard:
     representation: Representation
 
     @property
+    def layout(self) -> Layout:
+        """How its chunks were arranged."""
+        return layout_of(self.sharding)
+
+    @property
     def sections(self) -> tuple[range, range]:
         """The index, and the rest."""
         return self.sharding.sections(self.representation.shape, len(self.data))
 
     def index(self) -> Index:
         """A copy of the decoded index."""
-        section, shape = self.sections[0], self.representation.shape
-        return self.sharding.decode_index(self.data[section.start : section.stop], shape).copy()
+        index = self.sharding.read_index(self.data, self.representation.shape, len(self.data))
+        return index.array.copy()
 
     def encode_index(self, index: Index) -> bytes:
         """Any index, with a right checksum."""
-        return bytes(
-            self.sharding.index_codecs.encode(index, index_representation(index.shape[:-1]))
-        )
+        return bytes(self.sharding.encode_index(index))
 
     def with_index(self, index: Index) -> bytes:
         """The shard with another index."""
@@ -60,7 +65,7 @@ class Shard:
         positions = list(self.chunks())
         if not positions:
             raise InapplicableError("the shard holds no chunk")
-        return positions[0 if self.sharding.layout.store_fill else len(positions) // 2]
+        return positions[0 if self.layout.store_fill else len(positions) // 2]
 
     def inner(self, position: Position) -> Representation:
         """The decoded representation of an inner chunk."""
@@ -100,6 +105,4 @@ def _change(
             depth - 1,
         )
         data = shard.with_chunks({**chunks, target_chunk: inner})
-    for codec in chain.bytes_to_bytes:
-        data = codec.encode(data)
-    return bytes(data)
+    return bytes(chain.wrap(data))

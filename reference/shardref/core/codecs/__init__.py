@@ -1,1 +1,1 @@
-"""One module for each codec, and `parsing` to build chains of them from metadata."""
+"""One module for each codec, with `interfaces` for what they share and `parsing` for lists."""

@@ -6,9 +6,10 @@ import sys
 import threading
 import zlib
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
-from shardref.core.chain import Bytes
+from shardref.core.codecs.interfaces import BytesToBytes, Context
+from shardref.core.data_types import Bytes
 from shardref.core.documents import Json, check_members, parse_choice, parse_integer, refuse
 from shardref.core.errors import DamagedDataError, UnsupportedError
 
@@ -22,11 +23,8 @@ _WINDOW = zstd.DecompressionParameter.window_log_max
 _ANY_WINDOW: dict[int, int] = {_WINDOW: _WINDOW.bounds()[1]}
 
 
-class Compressor:
+class Compressor(BytesToBytes):
     """The size depends on the data, which bars these from `index_codecs`."""
-
-    def encoded_size(self, size: int) -> None:
-        return None
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Gzip(Compressor):
     level: int
 
     @classmethod
-    def parse(cls, configuration: Json) -> Self:
+    def parse(cls, configuration: Json, context: Context) -> Self:
         check_members(configuration, "gzip", "gzip.level", ["level"])
         return cls(parse_integer(configuration["level"], "level", "gzip.level", 0, 9))
 
@@ -45,7 +43,8 @@ class Gzip(Compressor):
 
     def decode(self, data: Bytes, most: int) -> Bytes | None:
         try:
-            return _read_at_most(gzip.GzipFile(fileobj=io.BytesIO(data)), most)
+            whole = _in_one_call(zlib.decompressobj(wbits=31), data, most)
+            return whole or _read_at_most(gzip.GzipFile(fileobj=io.BytesIO(data)), most)
         except (OSError, EOFError, zlib.error) as error:
             raise DamagedDataError(f"not valid gzip: {error}", "gzip.format") from None
 
@@ -58,7 +57,7 @@ class Zstd(Compressor):
     checksum: bool
 
     @classmethod
-    def parse(cls, configuration: Json) -> Self:
+    def parse(cls, configuration: Json, context: Context) -> Self:
         clause = "zstd.configuration"
         check_members(configuration, "zstd", clause, ["level"], ["checksum"])
         checksum = configuration.get("checksum", False)
@@ -75,13 +74,23 @@ class Zstd(Compressor):
 
     def decode(self, data: Bytes, most: int) -> Bytes | None:
         try:
-            return _read_at_most(zstd.ZstdFile(io.BytesIO(data), options=_ANY_WINDOW), most)
+            whole = _in_one_call(zstd.ZstdDecompressor(options=_ANY_WINDOW), data, most)
+            return whole or _read_at_most(
+                zstd.ZstdFile(io.BytesIO(data), options=_ANY_WINDOW), most
+            )
         except (EOFError, zstd.ZstdError) as error:
             raise DamagedDataError(f"not valid zstd: {error}", "zstd.format") from None
 
 
+def _in_one_call(decompressor: Any, data: Bytes, most: int) -> bytes | None:
+    """The content of the usual single member or frame, during which other threads can run."""
+    content: bytes = decompressor.decompress(data, most + 1)
+    is_all = decompressor.eof and not decompressor.unused_data and len(content) <= most
+    return content if is_all else None
+
+
 def _read_at_most(stream: io.BufferedIOBase, most: int) -> bytes | None:
-    """Read in pieces, so that memory follows what is really there."""
+    """Read any number of members or frames in pieces, so that memory follows the content."""
     pieces, room = [], most + 1
     while room and (piece := stream.read(min(room, 2**22))):
         pieces.append(piece)
@@ -92,6 +101,14 @@ def _read_at_most(stream: io.BufferedIOBase, most: int) -> bytes | None:
 _SHUFFLES = ("noshuffle", "shuffle", "bitshuffle")
 _CNAMES = ("lz4", "lz4hc", "blosclz", "zstd", "snappy", "zlib")
 _BLOSC_LOCK = threading.Lock()  # The library keeps its settings in globals.
+
+
+def _blosc() -> Any:
+    import blosc  # Slow to load, and starts threads.
+
+    blosc.set_releasegil(True)  # Only then does it ignore the BLOSC_* environment variables.
+    blosc.set_nthreads(1)  # With more, blocks land in whatever order they finish.
+    return blosc
 
 
 @dataclass(frozen=True)
@@ -105,11 +122,13 @@ class Blosc(Compressor):
     blocksize: int
 
     @classmethod
-    def parse(cls, configuration: Json) -> Self:
+    def parse(cls, configuration: Json, context: Context) -> Self:
         clause = "blosc.configuration"
         shuffles = configuration.get("shuffle") != "noshuffle"
-        required = ["cname", "clevel", "shuffle", "blocksize"] + ["typesize"] * shuffles
-        check_members(configuration, "blosc", clause, required, ["typesize"])
+        required = ["cname", "clevel", "shuffle"] + (["typesize"] if shuffles else [])
+        check_members(configuration, "blosc", clause, required, ["typesize", "blocksize"])
+        if "blocksize" not in configuration:  # The page does not say whether it is required.
+            context.warnings.append("blosc has no blocksize, which some readers require")
         if configuration["cname"] == "snappy":
             raise UnsupportedError("blosc is built without its 'snappy' compressor", clause)
         return cls(
@@ -117,22 +136,19 @@ class Blosc(Compressor):
             parse_integer(configuration["clevel"], "clevel", clause, 0, 9),
             parse_choice(configuration["shuffle"], "shuffle", clause, _SHUFFLES),
             parse_integer(configuration["typesize"], "typesize", clause, 1) if shuffles else 1,
-            parse_integer(configuration["blocksize"], "blocksize", clause, 0),
+            parse_integer(configuration.get("blocksize", 0), "blocksize", clause, 0),
         )
 
     def encode(self, data: Bytes) -> Bytes:
-        import blosc  # Slow to load, and starts threads.
-
+        blosc = _blosc()
         typesize = self.typesize if self.typesize <= blosc.MAX_TYPESIZE else 1
         shuffle = _SHUFFLES.index(self.shuffle)
         with _BLOSC_LOCK:
-            blosc.set_nthreads(1)  # With more, blocks land in whatever order they finish.
             blosc.set_blocksize(min(self.blocksize, len(data)))
             return bytes(blosc.compress(data, typesize, self.clevel, shuffle, self.cname))
 
     def decode(self, data: Bytes, most: int) -> Bytes | None:
-        import blosc
-
+        blosc = _blosc()
         if len(data) < 16 or not blosc.cbuffer_validate(data):
             raise DamagedDataError("not a valid blosc header for this length", "blosc.format")
         if int.from_bytes(data[4:8], "little") > most:

@@ -5,7 +5,8 @@ from typing import Self
 
 from crc32c import crc32c
 
-from shardref.core.chain import Bytes
+from shardref.core.codecs.interfaces import BytesToBytes, Context
+from shardref.core.data_types import Bytes
 from shardref.core.documents import Json, check_members
 from shardref.core.errors import DamagedDataError
 
@@ -13,11 +14,11 @@ _CLAUSE = "crc32c.checksum"
 
 
 @dataclass(frozen=True)
-class Crc32c:
+class Crc32c(BytesToBytes):
     """Appends the Castagnoli checksum, not zlib's, as a little-endian uint32 [crc32c.checksum]."""
 
     @classmethod
-    def parse(cls, configuration: Json) -> Self:
+    def parse(cls, configuration: Json, context: Context) -> Self:
         check_members(configuration, "crc32c", "crc32c.configuration", [])
         return cls()
 

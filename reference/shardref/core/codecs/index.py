@@ -1,11 +1,13 @@
 """The shard index: for each inner chunk, where its bytes are."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from shardref.core.data_types import parse_data_type
 from shardref.core.documents import Shape
 from shardref.core.errors import DamagedDataError
 from shardref.core.grids import Position
@@ -15,6 +17,7 @@ EMPTY = 2**64 - 1
 """Both fields of an empty chunk's entry hold this [sharding.empty-marker]."""
 
 Index = NDArray[np.uint64]
+_UINT64 = parse_data_type("uint64")
 
 
 class Entry(NamedTuple):
@@ -24,9 +27,24 @@ class Entry(NamedTuple):
     nbytes: int
 
 
+def check_entry(position: Position, entry: Entry, data_section: range) -> None:
+    """An entry that is not empty has to lie within the bytes that are not the index."""
+    offset, nbytes = entry
+    start, stop = data_section.start, data_section.stop
+    if offset == EMPTY or nbytes == EMPTY:
+        problem, clause = "is half an empty marker", "sharding.empty-marker"
+    elif offset < start or offset + nbytes > stop:  # In 64 bits, this sum could overflow.
+        problem = f"leaves the data section, bytes {start} to {stop}"
+        clause = "sharding.data-section"
+    else:
+        return
+    problem = f"the entry (offset {offset}, nbytes {nbytes}) {problem}"
+    raise DamagedDataError(problem, clause).within(position)
+
+
 def index_representation(chunks_per_shard: Shape) -> Representation:
     """The index is an array like any other, with a last axis of 2 [sharding.index-shape]."""
-    return Representation((*chunks_per_shard, 2), np.dtype(np.uint64), b"\xff" * 8)
+    return Representation((*chunks_per_shard, 2), _UINT64, b"\xff" * 8)
 
 
 def build_index(entries: Mapping[Position, Entry], chunks_per_shard: Shape) -> Index:
@@ -37,32 +55,21 @@ def build_index(entries: Mapping[Position, Entry], chunks_per_shard: Shape) -> I
     return index
 
 
-def look_up(index: Index, position: Position) -> Entry | None:
-    """The entry of an inner chunk, or None if the chunk is empty."""
-    entry = Entry(*index[position].tolist())
-    return None if entry == (EMPTY, EMPTY) else entry
+@dataclass(frozen=True)
+class ShardIndex:
+    """An index as it was read from a shard. Its entries are not yet checked."""
 
+    array: Index
+    data_section: range
+    """The bytes of the shard that are not the index."""
 
-def stored_entries(index: Index) -> dict[Position, Entry]:
-    """The entries that are not empty, last axis fastest."""
-    is_stored = (index != EMPTY).any(axis=-1)
-    positions = map(tuple, np.argwhere(is_stored).tolist())
-    return dict(zip(positions, map(Entry._make, index[is_stored].tolist()), strict=True))
+    def look_up(self, position: Position) -> Entry | None:
+        """The entry of an inner chunk, or None if the chunk is empty."""
+        entry = Entry(*self.array[position].tolist())
+        return None if entry == (EMPTY, EMPTY) else entry
 
-
-def entry_faults(index: Index, data_section: range) -> Iterator[DamagedDataError]:
-    """Every entry must be empty or lie within the bytes that are not the index."""
-    offsets, sizes = index[..., 0], index[..., 1]
-    start, stop = data_section.start, data_section.stop
-    is_empty = (offsets == EMPTY) & (sizes == EMPTY)
-    # The sum can wrap around in 64 bits, unless both terms are known to be small.
-    fits = (offsets >= start) & (offsets <= stop) & (sizes <= stop) & (index.sum(axis=-1) <= stop)
-    for position in map(tuple, np.argwhere(~is_empty & ~fits).tolist()):
-        offset, nbytes = index[position].tolist()
-        entry = f"the entry (offset {offset}, nbytes {nbytes})"
-        if EMPTY in (offset, nbytes):
-            fault = DamagedDataError(f"{entry} is half an empty marker", "sharding.empty-marker")
-        else:
-            problem = f"{entry} leaves the data section, bytes {start} to {stop}"
-            fault = DamagedDataError(problem, "sharding.data-section")
-        yield fault.within(position)
+    def entries(self) -> dict[Position, Entry]:
+        """What `look_up` gives for every chunk that is not empty, last axis fastest."""
+        is_stored = (self.array != EMPTY).any(axis=-1)
+        positions = map(tuple, np.argwhere(is_stored).tolist())
+        return dict(zip(positions, map(Entry._make, self.array[is_stored].tolist()), strict=True))

@@ -6,26 +6,30 @@ A shard is its inner chunks, each encoded alone, and an index that says where th
     index_location "start"    | index | chunk | chunk | ... |
 
 Chunks may lie in any order [sharding.any-order] with unused bytes around them
-[sharding.unused-space], so a reader goes by the index alone.
+[sharding.unused-space], so a reader goes by the index alone. This writer leaves no gaps, and takes
+the chunks with the last axis fastest. A writer's other choices are in access/layouts.py.
 """
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from typing import Self
 
-from shardref.core.chain import Bytes, Chain
+from shardref.core.chain import Chain
 from shardref.core.codecs.index import (
     Entry,
     Index,
+    ShardIndex,
     build_index,
-    entry_faults,
+    check_entry,
     index_representation,
-    stored_entries,
 )
-from shardref.core.data_types import Values, view
-from shardref.core.documents import Shape
-from shardref.core.errors import DamagedDataError, ShardrefError
+from shardref.core.codecs.interfaces import ArrayToBytes, Context
+from shardref.core.codecs.parsing import known_codecs, parse_chain
+from shardref.core.data_types import Bytes, Values, view
+from shardref.core.documents import Json, Shape, check_members, parse_choice, parse_integers, refuse
+from shardref.core.errors import DamagedDataError, InvalidMetadataError, ShardrefError
 from shardref.core.grids import Axis, Grid, Position
-from shardref.core.layouts import COMPACT, Layout, lay_out
 from shardref.core.representation import Representation
 
 
@@ -41,7 +45,7 @@ def cut_axis(shard_length: int, chunk_length: int) -> Axis:
 
 
 @dataclass(frozen=True)
-class Sharding:
+class Sharding(ArrayToBytes):
     """The codec's configuration.
 
     The shard shape is not part of it. That is the shape which the codec receives: after any
@@ -52,62 +56,83 @@ class Sharding:
     codecs: Chain
     index_codecs: Chain
     index_location: str
-    layout: Layout = field(default=COMPACT, compare=False)
-    """Chosen at run time, and never recorded [sharding.strategy-not-recorded]."""
 
-    # Arrays to bytes, and back.
+    # An array to a shard, and back.
 
     def encode(self, values: Values, representation: Representation) -> Bytes:
-        """Encode each inner chunk that holds anything but the fill value, and join them."""
+        """Encode each inner chunk that is not empty, and join them."""
         grid = self.inner_grid(representation.shape)
         chunks = {}
         for position in grid.positions():
-            chunk = view(values, grid.region(position))
-            if self.layout.store_fill or not representation.is_fill(chunk):
-                chunks[position] = self.codecs.encode(chunk, representation.with_shape(chunk.shape))
+            inner = representation.with_shape(grid.chunk_shape(position))
+            part = view(values, grid.region(position))
+            if not self.is_empty(part, inner):
+                chunks[position] = self.codecs.encode(part, inner)
         return self.join(chunks, representation.shape)
 
     def decode(self, data: Bytes, representation: Representation) -> Values:
-        """Start from the fill value [sharding.empty-is-fill], and add each stored chunk."""
+        """Split the shard, and decode each inner chunk that is not empty."""
         grid = self.inner_grid(representation.shape)
-        values = representation.filled()
+        values = representation.filled()  # What no chunk covers [sharding.empty-is-fill].
         for position, chunk in self.split(data, representation.shape).items():
             inner = representation.with_shape(grid.chunk_shape(position))
+            part = view(values, grid.region(position))
             try:
-                view(values, grid.region(position))[...] = self.codecs.decode(chunk, inner)
+                part[...] = self.codecs.decode(chunk, inner)
             except ShardrefError as error:
                 raise error.within(position) from None
         return values
 
-    def encoded_size(self, representation: Representation) -> None:
-        """Empty chunks and unused bytes make the size vary."""
-        return
+    def is_empty(self, values: Values, inner: Representation) -> bool:
+        """A writer may leave out a chunk that holds only the fill value."""
+        return inner.is_fill(values)
 
     # Encoded inner chunks to a shard, and back.
 
     def join(self, chunks: Mapping[Position, Bytes], shard_shape: Shape) -> Bytes:
-        """Put encoded chunks and their index together [sharding.index-placement]."""
-        counts = self.inner_grid(shard_shape).shape
-
-        def encode_index(entries: Mapping[Position, Entry]) -> Bytes:
-            index = build_index(entries, counts)
-            return self.index_codecs.encode(index, index_representation(counts))
-
+        """Append each chunk, note its offset, and add the index [sharding.index-placement]."""
         at_start = self.index_location == "start"
-        first_offset = self.index_size(shard_shape) if at_start else 0
-        pieces, entries = lay_out(chunks, counts, first_offset, self.layout, encode_index)
-        index = encode_index(entries)
-        return b"".join([index, *pieces] if at_start else [*pieces, index])
+        offset = self.index_size(shard_shape) if at_start else 0
+        entries = {}
+        for position, chunk in chunks.items():
+            entries[position] = Entry(offset, len(chunk))
+            offset += len(chunk)
+        index = self.write_index(entries, shard_shape)
+        return b"".join([index, *chunks.values()] if at_start else [*chunks.values(), index])
 
     def split(self, data: Bytes, shard_shape: Shape) -> dict[Position, Bytes]:
-        """Cut the encoded chunks out of a shard."""
-        shard = memoryview(data)
-        index_section, data_section = self.sections(shard_shape, len(shard))
-        index = self.decode_index(shard[index_section.start : index_section.stop], shard_shape)
-        for fault in entry_faults(index, data_section):
-            raise fault
-        entries = stored_entries(index).items()
-        return {position: shard[offset : offset + nbytes] for position, (offset, nbytes) in entries}
+        """Read the index, and cut out each chunk at its offset."""
+        index = self.read_index(data, shard_shape, len(data))
+        chunks: dict[Position, Bytes] = {}
+        for position, entry in index.entries().items():
+            check_entry(position, entry, index.data_section)
+            chunks[position] = memoryview(data)[entry.offset : entry.offset + entry.nbytes]
+        return chunks
+
+    # Entries to the bytes of an index, and back.
+
+    def write_index(self, entries: Mapping[Position, Entry], shard_shape: Shape) -> Bytes:
+        """The encoded index, in which every chunk without an entry is empty."""
+        return self.encode_index(build_index(entries, self.inner_grid(shard_shape).shape))
+
+    def read_index(self, data: Bytes, shard_shape: Shape, shard_size: int) -> ShardIndex:
+        """The index of a shard. `data` is the whole shard, or the end of it that has the index."""
+        index_section, data_section = self.sections(shard_shape, shard_size)
+        start = 0 if self.index_location == "start" else len(data) - len(index_section)
+        encoded = data[start : start + len(index_section)]
+        return ShardIndex(self.decode_index(encoded, shard_shape), data_section)
+
+    def encode_index(self, index: Index) -> Bytes:
+        """Apply the index codecs [sharding.index-codecs]."""
+        return self.index_codecs.encode(index, index_representation(index.shape[:-1]))
+
+    def decode_index(self, data: Bytes, shard_shape: Shape) -> Index:
+        """Undo the index codecs."""
+        counts = self.inner_grid(shard_shape).shape
+        try:
+            return self.index_codecs.decode(data, index_representation(counts))
+        except DamagedDataError as error:
+            raise DamagedDataError(f"in the index, {error.problem}", error.clause) from None
 
     # What follows from the shard shape.
 
@@ -132,10 +157,63 @@ class Sharding:
             return range(size), range(size, shard_size)
         return range(shard_size - size, shard_size), range(shard_size - size)
 
-    def decode_index(self, data: Bytes, shard_shape: Shape) -> Index:
-        """Undo the index codecs [sharding.index-codecs]. The entries are not yet checked."""
-        counts = self.inner_grid(shard_shape).shape
-        try:
-            return self.index_codecs.decode(data, index_representation(counts))
-        except DamagedDataError as error:
-            raise DamagedDataError(f"in the index, {error.problem}", error.clause) from None
+    # The configuration.
+
+    @classmethod
+    def parse(cls, configuration: Json, context: Context) -> Self:
+        context = replace(context, depth=context.depth + 1)
+        context.limits.check("nesting", context.depth)
+        required, optional = ["chunk_shape", "codecs", "index_codecs"], ["index_location"]
+        check_members(
+            configuration, "sharding_indexed", "sharding.configuration", required, optional
+        )
+        chunk_shape = _parse_chunk_shape(configuration["chunk_shape"], context)
+        inner, index = _inner_contexts(chunk_shape, context)
+        location = configuration.get("index_location", "end")  # [sharding.index-location-default]
+        return cls(
+            chunk_shape,
+            parse_chain(configuration["codecs"], "codecs", "sharding.codecs", inner),
+            _parse_index_codecs(configuration["index_codecs"], index),
+            parse_choice(location, "index_location", "sharding.index-location", ["start", "end"]),
+        )
+
+
+def _parse_chunk_shape(value: Json, context: Context) -> Shape:
+    chunk_shape = parse_integers(value, "the inner chunk_shape", "sharding.chunk-shape", 1)
+    if len(chunk_shape) != len(context.lengths):
+        wanted = f"of the shard's rank, {len(context.lengths)}"
+        refuse("the inner chunk_shape", wanted, value, "sharding.rank")
+    for axis, (lengths, chunk_length) in enumerate(zip(context.lengths, chunk_shape, strict=True)):
+        uneven = [length for length in lengths if length % chunk_length]
+        if uneven and context.version.must_divide:
+            problem = (
+                f"the inner chunk length {chunk_length} does not divide the shard length"
+                f" {min(uneven)} on axis {axis}; version {context.version.name} forbids that"
+            )
+            raise InvalidMetadataError(problem, "sharding.divides")
+    return chunk_shape
+
+
+def _inner_contexts(chunk_shape: Shape, shard: Context) -> tuple[Context, Context]:
+    """What the inner codecs will receive, and what the index codecs will."""
+    chunk_lengths, counts = [], []
+    for shard_lengths, chunk_length in zip(shard.lengths, chunk_shape, strict=True):
+        cuts = [cut_axis(shard_length, chunk_length) for shard_length in shard_lengths]
+        chunk_lengths.append(frozenset(length for cut in cuts for length, _ in cut.runs))
+        counts.append(frozenset(cut.count for cut in cuts))
+    shard.limits.check("index_entries", math.prod(max(axis, default=0) for axis in counts))
+    index, lengths = index_representation(()), (*counts, frozenset([2]))
+    return (
+        replace(shard, lengths=tuple(chunk_lengths)),
+        replace(shard, lengths=lengths, data_type=index.data_type, fill_value=index.fill_value),
+    )
+
+
+def _parse_index_codecs(value: Json, context: Context) -> Chain:
+    """A reader has to know the index's size before it has read anything."""
+    name, clause = "index_codecs", "sharding.index-codecs"
+    chain = parse_chain(value, name, clause, context)
+    if chain.encoded_size(context.largest) is None:
+        names = [codec[0] for codec in known_codecs(value, name, clause, context)]
+        refuse(name, "of fixed size", names, "sharding.index-fixed-size")
+    return chain

@@ -1,0 +1,114 @@
+"""A writer's free choices: where in a shard the chunks go, and what lies between them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, make_dataclass, replace
+from functools import cache
+
+from shardref.core.chain import Chain
+from shardref.core.codecs.index import Entry
+from shardref.core.codecs.sharding import Sharding
+from shardref.core.data_types import Bytes, Values
+from shardref.core.documents import Shape
+from shardref.core.errors import RequestError, brief
+from shardref.core.grids import Position
+from shardref.core.orders import ORDERS, in_order
+from shardref.core.representation import Representation
+
+_UNUSED = b"\xa5"  # Neither zero nor an empty marker, so a reader that strays here shows it.
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to arrange a shard. Every choice decodes to the same values."""
+
+    order: str = "morton"
+    seed: int = 0
+    """Picks the shuffle of the `unordered` order."""
+    gaps: tuple[int, int, int] = (0, 0, 0)
+    """Unused bytes before the first chunk, between chunks, and after the last."""
+    append_only: bool = False
+    """Leave what an append leaves: superseded chunks and a stale index [sharding.append-only]."""
+    share_bytes: bool = False
+    """Store equal chunks once, and point all their entries there."""
+    store_fill: bool = False
+    """Store chunks and shards even if they hold only the fill value."""
+    inner: "Layout | None" = None
+    """The layout of nested shards, if it is not this one."""
+
+    def __post_init__(self) -> None:
+        if self.order not in ORDERS:
+            raise RequestError(f"no write order {brief(self.order)}; choose from {ORDERS}")
+        if len(self.gaps) != 3 or min(self.gaps) < 0:
+            raise RequestError(f"gaps must be three byte counts, not {brief(self.gaps)}")
+
+
+COMPACT = Layout()
+
+
+@dataclass(frozen=True)
+class ShardingWithLayout(Sharding):
+    """The sharding codec, writing in a chosen layout. It reads as the plain codec does."""
+
+    layout: Layout = field(default=COMPACT, compare=False, kw_only=True)
+    """Chosen at run time, and never recorded [sharding.strategy-not-recorded]."""
+
+    def is_empty(self, values: Values, inner: Representation) -> bool:
+        return not self.layout.store_fill and super().is_empty(values, inner)
+
+    def join(self, chunks: Mapping[Position, Bytes], shard_shape: Shape) -> Bytes:
+        layout, at_start = self.layout, self.index_location == "start"
+        positions = in_order(chunks, self.inner_grid(shard_shape).shape, layout.order, layout.seed)
+        if not (any(layout.gaps) or layout.append_only or layout.share_bytes):
+            return super().join({position: chunks[position] for position in positions}, shard_shape)
+
+        section = _DataSection(layout, self.index_size(shard_shape) if at_start else 0)
+        section.data += _UNUSED * layout.gaps[0]
+        superseded = positions[::2] if layout.append_only else []
+        outdated = {at: bytes(byte ^ 0x55 for byte in chunks[at]) for at in superseded}
+        for position in positions:
+            section.add(position, bytes(outdated.get(position, chunks[position])))
+        if superseded and not at_start:  # An index at the start is overwritten, not left behind.
+            section.data += self.write_index(section.entries, shard_shape)
+        for position in superseded:
+            section.add(position, bytes(chunks[position]))
+        section.data += _UNUSED * layout.gaps[2]
+        index = self.write_index(section.entries, shard_shape)
+        return b"".join([index, section.data] if at_start else [section.data, index])
+
+
+class _DataSection:
+    """The bytes of a shard that are not its index, as they grow."""
+
+    def __init__(self, layout: Layout, first_offset: int) -> None:
+        self.layout, self.first_offset, self.data = layout, first_offset, bytearray()
+        self.entries: dict[Position, Entry] = {}
+        self._stored: dict[bytes, Entry] = {}
+
+    def add(self, position: Position, chunk: bytes) -> None:
+        if not (self.layout.share_bytes and chunk in self._stored):
+            self.data += _UNUSED * (self.layout.gaps[1] if self.entries else 0)
+            self._stored[chunk] = Entry(self.first_offset + len(self.data), len(chunk))
+            self.data += chunk
+        self.entries[position] = self._stored[chunk]
+
+
+def with_layout(chain: Chain, layout: Layout) -> Chain:
+    """The same codecs, writing every level of shards in a layout."""
+    if not isinstance(codec := chain.array_to_bytes, Sharding):
+        return chain
+    inner = with_layout(codec.codecs, layout.inner or layout)
+    members = {**vars(codec), "codecs": inner, "layout": layout}
+    return replace(chain, array_to_bytes=_class_with_layout(type(codec))(**members))
+
+
+def layout_of(codec: Sharding) -> Layout:
+    """The layout that a sharding codec writes."""
+    return codec.layout if isinstance(codec, ShardingWithLayout) else Layout("lexicographic")
+
+
+@cache
+def _class_with_layout(cls: type) -> type:
+    """A proposed version may have its own subclass of `Sharding`, whose methods come first."""
+    if issubclass(ShardingWithLayout, cls):
+        return ShardingWithLayout
+    return make_dataclass(cls.__name__, [], bases=(cls, ShardingWithLayout), frozen=True)

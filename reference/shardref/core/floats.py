@@ -1,0 +1,41 @@
+"""The fill value of a float, as exact bits."""
+
+import math
+import re
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from shardref.core.documents import Json, refuse
+
+_INFINITIES = {"Infinity": math.inf, "-Infinity": -math.inf}
+
+
+def parse_float(value: Json, dtype: np.dtype[Any], nan: str) -> bytes:
+    """A number, a name or hexadecimal bits. "NaN" stands for the bits `nan` [fill.float-names]."""
+    size = dtype.itemsize
+    if value == "NaN":
+        value = nan
+    if isinstance(value, str) and value in _INFINITIES:
+        return np.array(_INFINITIES[value], dtype).tobytes()
+    if isinstance(value, str):
+        if not re.fullmatch(f"0x[0-9a-fA-F]{{{2 * size}}}", value):
+            wanted = f'"NaN", "Infinity", "-Infinity", or "0x" and {2 * size} hexadecimal digits'
+            refuse("a fill_value in quotes", wanted, value, "fill.float-bits")
+        return np.array(int(value, 16), f"u{size}").tobytes()
+    if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
+        refuse("fill_value", "a number or a string", value, "fill.float")
+    return _nearest(Decimal(value), dtype)
+
+
+def _nearest(exact: Decimal, dtype: np.dtype[Any]) -> bytes:
+    """Round half to even [fill.float]."""
+    double = float(exact)
+    # Rounding to float64 can land on a tie between two narrower floats that the number itself
+    # is not on. A tie has an even last bit, so an inexact result moves to its odd neighbour.
+    is_even = int(np.array(double).view(np.uint64)) % 2 == 0
+    if dtype.itemsize < 8 and is_even and Decimal(double) != exact:
+        double = math.nextafter(double, math.inf if exact > Decimal(double) else -math.inf)
+    with np.errstate(over="ignore"):  # Too large a number rounds to infinity.
+        return np.array(double).astype(dtype).tobytes()

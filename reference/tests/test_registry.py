@@ -1,0 +1,106 @@
+"""Adding data types, codecs and versions from outside."""
+
+import pickle
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+
+import shardref
+from documents import LITTLE, codec, document, sharding, shards, stored
+from shardref import InvalidMetadataError, Layout, NeedsDraftError, parse_metadata
+from shardref.core import versions
+from shardref.core.codecs.sharding import Sharding
+from shardref.core.registry import CODECS, Registry
+from shardref.core.versions import Version, add_version
+
+PLAIN = document((4,), (4,), sharding((2,)))
+
+
+@dataclass(frozen=True)
+class Labelled(Sharding):
+    """A proposed sharding codec, with one more member."""
+
+    label: str = ""
+
+    @classmethod
+    def parse(cls, configuration, context):
+        rest = {name: value for name, value in configuration.items() if name != "label"}
+        return replace(super().parse(rest, context), label=configuration.get("label", ""))
+
+
+def no_scalars(metadata):
+    if not metadata.array.shape:
+        raise InvalidMetadataError("an array needs an axis")
+
+
+@pytest.fixture
+def labelled(monkeypatch):
+    monkeypatch.setattr(versions, "PROPOSED", {})
+    add_version(Version("labels", True, {"sharding_indexed": Labelled}, (no_scalars,)))
+    configuration = {**sharding((2,))["configuration"], "label": "x"}
+    return {**PLAIN, "codecs": [codec("sharding_indexed", **configuration)]}
+
+
+def test_a_proposed_version_replaces_a_codec_for_itself_alone(labelled):
+    assert (shardref.needed_version(labelled), shardref.needed_version(PLAIN)) == ("labels", "1.0")
+    for version in ("1.0", "1.1-draft"):
+        with pytest.raises(NeedsDraftError, match="needs labels") as caught:
+            parse_metadata(labelled, version)
+        assert caught.value.needs == "labels"
+    store, layout = shardref.MemoryStore(), Layout(gaps=(1, 0, 0))
+    shardref.create_array(store, labelled, version="labels", layout=layout).write([1, 2, 3, 4])
+    array = shardref.open_array(store)
+    assert (array.metadata.codecs.array_to_bytes.label, array.read(3)) == ("x", 4)
+    assert shards(array) == shards(stored(PLAIN, [1, 2, 3, 4], layout=layout))
+
+
+def test_a_proposed_version_adds_a_rule(labelled):
+    with pytest.raises(InvalidMetadataError, match="needs an axis"):
+        parse_metadata(document((), (), LITTLE), "labels")
+
+
+def test_the_version_needed_is_not_simply_the_last(labelled):
+    with pytest.raises(NeedsDraftError, match=r"needs 1\.1-draft"):
+        parse_metadata(document((4,), (4,), sharding((3,))), "1.0")
+
+
+def test_what_no_version_allows_is_not_said_to_need_the_draft():
+    with pytest.raises(InvalidMetadataError) as caught:
+        parse_metadata(document((4,), (4,), sharding((3,), at="middle")), "1.0")
+    assert not isinstance(caught.value, NeedsDraftError)
+
+
+def test_a_published_version_cannot_be_replaced():
+    with pytest.raises(shardref.RequestError, match="exists already"):
+        add_version(Version("1.0", False))
+
+
+def test_an_unknown_member_is_told_from_an_unknown_name():
+    with pytest.raises(shardref.UnknownMemberError):
+        parse_metadata({**PLAIN, "extra": 1})
+    with pytest.raises(shardref.UnknownExtensionError) as caught:
+        parse_metadata({**PLAIN, "data_type": "flaot32"})
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (copy.kind, copy.name, copy.key) == ("data type", "flaot32", "zarr.json")
+
+
+def test_an_installed_package_is_found_through_its_entry_points(tmp_path, monkeypatch):
+    (info := tmp_path / "more-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: more\nVersion: 1\n")
+    lines = ["[group]", "new = decimal:Decimal", "old = decimal:Decimal", "broken = nowhere:X"]
+    (info / "entry_points.txt").write_text("\n".join(lines))
+    monkeypatch.syspath_prepend(tmp_path)
+    registry = Registry("group", {})
+    registry.add("old", int)
+    assert sorted(registry) == ["broken", "new", "old"]
+    assert "new" in registry and [] not in CODECS
+    assert (registry.find("new").__name__, registry.find("old")) == ("Decimal", int)
+    with pytest.raises(shardref.UnsupportedError, match=r"'broken' cannot be loaded.*nowhere"):
+        registry.find("broken")
+
+
+def test_a_data_type_still_compares_with_numpy():
+    data_type = parse_metadata(PLAIN).array.data_type
+    assert data_type == np.dtype("uint16") and data_type != np.dtype("int16")
+    assert np.zeros(1, data_type).itemsize == data_type.itemsize == 2
