@@ -18,9 +18,10 @@ from shardref.access.reading import read_into
 from shardref.access.selections import AxisSelection, Selection, select
 from shardref.access.stores import Store, WritableStore
 from shardref.access.threads import DEFAULT_THREADS, map_on_threads
+from shardref.access.values import conform
 from shardref.access.windows import Window
 from shardref.access.writing import updated
-from shardref.core.data_types import DataType, Values, VariableLength
+from shardref.core.data_types import Values
 from shardref.core.documents import Json, Shape
 from shardref.core.errors import LimitError, RequestError, ShardrefError, StoreError
 from shardref.core.grids import Position
@@ -80,7 +81,7 @@ class Array:
         parse_metadata(self.document, self.write_version, self.metadata.codecs.limits)
         with _within_memory():
             selected = select(selection, points, self.shape)
-            buffer = _conform(values, selected.shape, self.metadata.array.data_type)
+            buffer = conform(values, selected.shape, self.metadata.array.data_type)
             if buffer.size:
                 self._for_each_shard(self._write_shard, selected.window(buffer))
 
@@ -156,26 +157,6 @@ def _writable(store: Store) -> WritableStore:
     if not isinstance(store, WritableStore):
         raise StoreError(f"a {type(store).__name__} can only be read")
     return store
-
-
-def _conform(given: ArrayLike, shape: Shape, data_type: DataType) -> Values:
-    """The caller's values in the array's type. Only floats are ever rounded."""
-    try:
-        if isinstance(given, np.ndarray):
-            values = given.astype(data_type.dtype, casting="safe", copy=False)
-        else:
-            values = np.asarray(given, data_type.dtype)
-            if (
-                data_type.dtype.kind in "biuV"
-                and (values.astype(object) != np.asarray(given, object)).any()
-            ):
-                raise ValueError("some would change")
-        if isinstance(data_type, VariableLength):
-            for item in values.flat:
-                data_type.pack(item)
-        return np.broadcast_to(values, shape)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise RequestError(f"the values do not fit {data_type} {list(shape)}: {error}") from None
 
 
 @contextmanager
