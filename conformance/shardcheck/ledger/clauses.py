@@ -1,7 +1,8 @@
 """The clause ledger, as values."""
 
 import tomllib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -48,6 +49,19 @@ def _content() -> dict[str, Any]:
 def clauses() -> dict[str, Clause]:
     """Every clause, by id."""
     return {entry["id"]: Clause(**entry) for entry in _content()["clause"]}
+
+
+@contextmanager
+def with_clauses(extra: Iterable[Clause]) -> Iterator[None]:
+    """For the length of the block, add a proposal's clauses or replace those with their ids."""
+    ledger = clauses()
+    original = dict(ledger)
+    ledger.update({clause.id: clause for clause in extra})
+    try:
+        yield
+    finally:
+        ledger.clear()
+        ledger.update(original)
 
 
 def pages() -> dict[str, str]:

@@ -1,13 +1,11 @@
-"""`spec check` on small pages of our own writing, and `spec diff`."""
+"""`spec check` and `spec pin` with pins, on small pages of our own writing."""
 
 import json
 from pathlib import Path
 
 import pytest
 
-from shardcheck.cases.load import load_cases
-from shardcheck.ledger.clauses import clauses, pages
-from shardcheck.tools.spec.diff import difference
+from shardcheck.ledger.clauses import clauses, extension_pages, pages
 from shardcheck.tools.spec.pins import load_pins
 
 SHARDING = """
@@ -68,7 +66,8 @@ def page(name):
 
 
 @pytest.fixture
-def check(cli):
+def check(cli, corpus, monkeypatch):
+    monkeypatch.setattr("shardcheck.cli.spec.load_cases", corpus.values)
     for name, text in {"sharding": SHARDING, "crc32c": CHECKSUM}.items():
         page(name).parent.mkdir(parents=True)
         page(name).write_text(text)
@@ -167,55 +166,78 @@ def test_another_folder_is_exit_2(cli):
     assert "not a checkout of zarr-specs" in cli("spec", "check", ".", status=2)
 
 
+def test_pins_know_key_words_but_hold_no_text(check, cli):
+    check("sharding", "Pieces come", "Pieces MUST NOT come", 1)
+    cli("spec", "pin", "text", "--pins", "pins")
+    assert "Pieces" not in Path("pins/1.0.json").read_text()
+    assert "weakened" in check("sharding", "MUST NOT come", "SHOULD NOT come", 1)
+
+
+@pytest.mark.parametrize("name", ["sharding", "crc32c"])
+def test_a_new_version_line_alone_is_a_change(check, name):
+    output = check(name, "    1.0", "    1.7", 1)
+    assert "1 change to review" in output and f"{pages()[name]}:6: the Version line" in output
+
+
+@pytest.mark.parametrize("name", ["sharding", "crc32c"])
+def test_a_moved_page_is_still_checked_after_pinning(check, cli, name):
+    moved = page(name).rename("text/elsewhere.rst")
+    assert "has moved here" in cli("spec", "check", "text", "--pins", "pins")
+    cli("spec", "pin", "text", "--pins", "pins")
+    moved.write_text(moved.read_text().replace("goes last", "goes first").replace("`low", "`top"))
+    output = cli("spec", "check", "text", "--pins", "pins", status=1)
+    assert "elsewhere.rst:" in output and "1 change to review" in output
+
+
+def test_pinning_does_not_hide_lost_coverage(check, cli):
+    page("crc32c").unlink()
+    assert "crc32c.checksum" in check("sharding", "* Pieces come in any order.", "", 1)
+    for command in ("pin", "check"):
+        output = cli("spec", command, "text", "--pins", "pins")
+        assert pages()["crc32c"] in output and "sharding.any-order" in output
+
+
+def test_standing_notes_are_shown_on_request(check, cli):
+    assert "trailing commas" not in check("sharding", '"level": 1}', '"level": 1,}', 0)
+    assert "trailing commas" in cli("spec", "check", "text", "--pins", "pins", "-v")
+
+
+def test_pins_of_the_first_release_still_hold(check, cli):
+    content = json.loads(Path("pins/1.0.json").read_text())
+    del content["files"]
+    Path("pins/1.0.json").write_text(json.dumps(content))
+    assert "leave out diagrams" in check("sharding", ".. note::", "::\n\n  | a |\n\n.. note::", 0)
+    assert "sharding.empty-marker" in check("sharding", "2^64", "2^63", 1)
+
+
+def test_a_checkout_of_the_extensions_is_pinned_and_checked(cli):
+    file = Path("text", extension_pages()["zstd"])
+    file.parent.mkdir(parents=True)
+    text = "# Squeeze\n\n## Configuration parameters\n\n### `effort` (Optional)\n\nUp to *nine*.\n"
+    file.write_text(text)
+    Path("pins").mkdir()
+    Path("pins/none.json").write_text('{"version": "zarr-extensions", "pages": {}}')
+    cli("spec", "pin", "text", "--pins", "pins")
+    file.write_text(text.replace("*nine*", "\n`nine`") + "\n## Change log\n\nNothing.\n")
+    cli("spec", "check", "text", "--pins", "pins")
+    for old, new, words in [
+        ("nine", "ten", ":7: reworded"),
+        ("Optional", "Required", "strengthened"),
+    ]:
+        file.write_text(text.replace(old, new))
+        output = cli("spec", "check", "text", "--pins", "pins", status=1)
+        assert words in output and "zstd.configuration" in output
+
+
 def test_every_clause_of_the_text_is_pinned_in_each_of_its_versions():
-    for version, pins in load_pins(None).items():
-        pinned = {name for listed in pins.values() for pin in listed for name in pin.clauses}
-        expected = {
+    for version, pinned in load_pins(None).items():
+        is_extension = version == "zarr-extensions"
+        paths = extension_pages() if is_extension else pages()
+        assert set(pinned) == set(paths)
+        assert {name for one in pinned.values() for pin in one.blocks for name in pin.clauses} == {
             c.id
             for c in clauses().values()
-            if c.page in pages() and version in c.versions and not c.id.startswith("ruling.")
+            if c.page in paths
+            and (is_extension or version in c.versions)
+            and not c.id.startswith("ruling.")
         }
-        assert pinned == expected
-
-
-def test_diff_says_what_implementations_do_with_the_new_arrays(cli, monkeypatch):
-    some = [case for case in load_cases() if case.family in ("clipping", "index")]
-    monkeypatch.setattr("shardcheck.cli.spec.load_cases", lambda: some)
-    cli(
-        "run", "zarr-python", "tensorstore", "reference", "--family", "clipping", "--json", "a.json"
-    )
-    cli(
-        "run",
-        "tensorstore",
-        "--spec",
-        "1.1-draft",
-        "--family",
-        "clipping",
-        "--json",
-        "b.json",
-        status=1,
-    )
-    output = cli("spec", "diff", "1.0", "1.1-draft", "a.json", "b.json")
-    for words in (
-        "dropped sharding.divides",
-        "added sharding.clipping",
-        "clipping/twelve-by-five\n",
-        "Compatible",
-    ):
-        assert words in output
-    verdicts = [
-        line.split(maxsplit=2)[2]
-        for line in output.partition("newly allows\n")[2].splitlines()
-        if line[2] != " "
-    ]
-    assert verdicts == [
-        "misreads them silently",
-        "refuses them cleanly",
-        "reads them rightly",
-        "refuses them cleanly",
-    ]
-
-
-def test_going_back_is_not_compatible(corpus):
-    cases = [corpus["index/at-end"], corpus["clipping/twelve-by-five"]]
-    assert difference("1.1-draft", "1.0", cases).broken == ["clipping/twelve-by-five"]

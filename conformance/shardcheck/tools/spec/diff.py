@@ -1,21 +1,18 @@
-"""What changes between two versions: in the clauses, in the cases, and for implementations."""
+"""What changes between two versions: in the clauses, in the cases, and for stored data."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from shardcheck.adapters.in_process import InProcessAdapter
 from shardcheck.cases.case import Case
 from shardcheck.cases.stores import CaseStore
+from shardcheck.errors import ShardcheckError
 from shardcheck.ledger.clauses import Clause, clauses
 from shardcheck.peers.reference_adapter import Reference
 from shardcheck.protocol.selections import arguments
-from shardcheck.results.report import ImplementationReport, Result
-from shardcheck.runner.judge import examine
+from shardcheck.runner.judge import Trial, examine
 from shardcheck.runner.workspace import Workspace
 from shardref import MemoryStore, ShardrefError, open_array
-
-MISREADS = "misreads them silently"
 
 
 @dataclass(frozen=True)
@@ -25,69 +22,57 @@ class Difference:
     dropped: list[Clause]
     added: list[Clause]
     changed: list[Case]
-    """Those whose expectation differs."""
+    """The cases whose expectation differs."""
     newly_valid: list[Case]
     kept: int
-    """Cases valid under the old version whose bytes and values the new one keeps."""
-    broken: list[str]
+    """How many cases that are valid under the old version keep their bytes and values."""
+    broken: dict[str, str]
+    """What happens to each of the others, by its id."""
 
 
 def difference(old: str, new: str, cases: Sequence[Case]) -> Difference:
-    """Compare, running the reference under both versions."""
-    cases = [case for case in cases if {old, new} <= set(case.versions)]
-    valid = [case for case in cases if case.versions[old].valid]
+    """Compare two versions by running the reference under both."""
+    for version in (old, new):
+        if not any(_is_valid(case, version) for case in cases):
+            raise ShardcheckError(
+                f"the corpus has no case that is valid under version {version}, so nothing can be"
+                " compared. If that version is new, run `shardcheck generate fixtures` first"
+            )
+    valid = [case for case in cases if _is_valid(case, old)]
     with Workspace() as workspace:
-        broken = [case.id for case in valid if not _keeps(case, old, new, workspace)]
+        broken = {case.id: loss for case in valid if (loss := _loss(case, old, new, workspace))}
+    both = [case for case in cases if {old, new} <= set(case.versions)]
     return Difference(
         dropped=[c for c in clauses().values() if old in c.versions and new not in c.versions],
         added=[c for c in clauses().values() if new in c.versions and old not in c.versions],
-        changed=[case for case in cases if case.versions[old] != case.versions[new]],
-        newly_valid=[
-            case for case in cases if case.versions[new].valid and not case.versions[old].valid
-        ],
+        changed=[case for case in both if case.versions[old] != case.versions[new]],
+        newly_valid=[case for case in cases if _is_valid(case, new) and not _is_valid(case, old)],
         kept=len(valid) - len(broken),
         broken=broken,
     )
 
 
-def behaviour(one: ImplementationReport, newly_valid: Sequence[Case]) -> tuple[str, Counter[str]]:
-    """What an implementation does with the newly valid arrays: the worst of it, and the counts."""
-    # With no shard stored and nothing written, there is nothing to get right or wrong.
-    telling = {case.id for case in newly_valid if len(case.store) > 1 or "write" in case.tags}
-    counts = Counter(
-        what for result in one.results if result.case in telling and (what := _what_it_does(result))
-    )
-    worst_first = (MISREADS, "crashes on them", "refuses them cleanly", "reads them rightly")
-    found = [what for what in worst_first if counts[what]]
-    if found == list(worst_first[2:]):
-        return "refuses some, and reads the rest rightly", counts
-    return (found[0] if found else "was not run on them"), counts
+def _is_valid(case: Case, version: str) -> bool:
+    return version in case.versions and case.versions[version].valid
 
 
-def _what_it_does(result: Result) -> str | None:
-    if result.outcome == "skipped":
-        return "refuses them cleanly" if " twin " in result.detail else None
-    if result.reason in ("crash", "timeout", "protocol"):
-        return "crashes on them"
-    was_refused = result.expectation == "refusal" and result.reason != "accepted"
-    if was_refused or result.reason == "refused":
-        return "refuses them cleanly"
-    return (
-        MISREADS
-        if result.wrong_values or result.reason in ("wrong-data", "invalid-output")
-        else "reads them rightly"
-    )
+def _loss(case: Case, old: str, new: str, workspace: Workspace) -> str | None:
+    """None if both versions give the same values from its bytes, and the same bytes from those."""
+    before, after = (_trial(case, version, workspace) for version in (old, new))
+    if failure := after.failure or before.failure:
+        return "gives other values" if failure.wrong_values else "is refused"
+    if _stored(before) != _stored(after) or _rewritten(case, old) != _rewritten(case, new):
+        return "is written as other bytes"
+    return None
 
 
-def _keeps(case: Case, old: str, new: str, workspace: Workspace) -> bool:
-    """Both versions give the expected values from its bytes, and the same bytes from its values."""
-    outcomes = []
+def _trial(case: Case, version: str, workspace: Workspace) -> Trial:
     local = replace(case, requests=tuple(replace(request, http=None) for request in case.requests))
-    for version in (old, new):
-        trial = examine(local, "values", InProcessAdapter(Reference(version)), workspace)
-        stored = {key: data for key, data in (trial.store or {}).items() if isinstance(data, bytes)}
-        outcomes.append(None if trial.failure else (stored, _rewritten(case, version)))
-    return outcomes[0] is not None and outcomes[0] == outcomes[1]
+    return examine(local, "values", InProcessAdapter(Reference(version)), workspace)
+
+
+def _stored(trial: Trial) -> dict[str, bytes]:
+    return {key: data for key, data in (trial.store or {}).items() if isinstance(data, bytes)}
 
 
 def _rewritten(case: Case, version: str) -> dict[str, bytes] | None:

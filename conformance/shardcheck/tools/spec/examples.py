@@ -1,55 +1,44 @@
-"""Feeding the specification's JSON examples to the reference."""
+"""Giving the specification's JSON examples to the reference."""
 
 import json
 import re
-from dataclasses import dataclass, field
 
 from shardcheck.recipes.metadata import LITTLE, Json, array
-from shardref import ShardrefError, UnsupportedError, parse_metadata
+from shardcheck.tools.spec.blocks import Block
+from shardcheck.tools.spec.changes import Change
+from shardref import ShardrefError, UnknownMemberError, UnsupportedError, parse_metadata
+
+_ARRAY_TO_BYTES = ("bytes", "vlen-utf8", "sharding_indexed")
 
 
-@dataclass
-class Outcome:
-    """Remarks as (what, clauses, whether it fails the check)."""
+def try_example(block: Block, version: str) -> tuple[bool, list[Change]]:
+    """Whether an example could be given to the reference, and what is wrong with it."""
 
-    was_fed: bool = False
-    remarks: list[tuple[str, tuple[str, ...], bool]] = field(default_factory=list)
+    def remark(kind: str, what: str, clause: str | None = None) -> Change:
+        return Change(kind, block.path, block.line, what, clauses=(clause,) if clause else ())
 
-
-def try_example(text: str, version: str) -> Outcome | None:
-    """None if a literal block is not a JSON object, or is only a sketch of one."""
-    if not text.lstrip().startswith("{") or re.search(r"\.\.\.|<\w+>", text):
-        return None
-    outcome, mended = Outcome(), re.sub(r",(\s*[}\]])", r"\1", text)
+    mended = re.sub(r",(\s*[}\]])", r"\1", block.text)
     try:
         example = json.loads(mended)
     except (ValueError, RecursionError) as error:
-        outcome.remarks.append((f"this example is not JSON: {error}", (), True))
-        return outcome
-    if mended != text:
-        outcome.remarks.append(
-            ("known erratum: this example has trailing commas, which JSON forbids", (), False)
-        )
-    if (document := _as_array(example)) is not None:
-        outcome.was_fed = True
-        try:
-            parse_metadata(document, version)
-        except ShardrefError as error:
-            # An example may well show an extension that is made up.
-            is_fault = not isinstance(error, UnsupportedError) or "unknown member" in error.problem
-            lead = (
-                "the reference refuses this example"
-                if is_fault
-                else "the reference cannot check this example"
+        return False, [remark("fault", f"this example is not JSON: {error}")]
+    remarks = []
+    if mended != block.text:
+        remarks.append(remark("note", "this example has trailing commas, which JSON forbids"))
+    if (document := _as_array(example)) is None:
+        return False, remarks
+    try:
+        parse_metadata(document, version)
+    except ShardrefError as error:
+        # An example may well show an extension that is made up.
+        if isinstance(error, UnsupportedError) and not isinstance(error, UnknownMemberError):
+            remarks.append(
+                remark("note", f"the reference cannot check this example: {error.problem}")
             )
-            outcome.remarks.append(
-                (
-                    f"{lead}: {error.problem}",
-                    (error.clause,) if error.clause and is_fault else (),
-                    is_fault,
-                )
-            )
-    return outcome
+        else:
+            what = f"the reference refuses this example: {error.problem}"
+            remarks.append(remark("fault", what, error.clause))
+    return True, remarks
 
 
 def _as_array(example: Json) -> Json:
@@ -66,5 +55,9 @@ def _as_array(example: Json) -> Json:
         if isinstance(one, dict) and isinstance(one.get("chunk_shape"), list)
     ]
     shape = [2 * n if type(n) is int and n > 0 else 2 for n in shapes[0]] if shapes else [4, 4]
-    has_middle = any(codec.get("name") in ("bytes", "sharding_indexed") for codec in codecs)
-    return array(shape, shape, *[LITTLE] * (not has_middle), *codecs)
+    has_middle = any(codec.get("name") in _ARRAY_TO_BYTES for codec in codecs)
+    document = array(shape, shape, *[LITTLE] * (not has_middle), *codecs)
+    if "data_type" in example:
+        fill = "" if example["data_type"] == "string" else 0
+        document.update(data_type=example["data_type"], fill_value=example.get("fill_value", fill))
+    return document

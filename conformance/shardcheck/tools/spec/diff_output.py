@@ -1,0 +1,57 @@
+"""The words of a comparison between two versions."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from shardcheck.results.report import ImplementationReport
+from shardcheck.text import counted
+from shardcheck.tools.spec.behaviour import behaviour
+from shardcheck.tools.spec.diff import Difference
+from shardcheck.tools.spec.outline import Line
+
+
+def diff_outline(
+    found: Difference,
+    old: str,
+    new: str,
+    implementations: Sequence[ImplementationReport],
+    verbose: bool,
+) -> Iterator[Line]:
+    """The clauses, the cases, the released data, and last the implementations."""
+    yield 0, f"Clauses, from {old} to {new}"
+    yield from ((1, f"dropped {clause.id}: {clause.says}") for clause in found.dropped)
+    yield from ((1, f"added {clause.id}: {clause.says}") for clause in found.added)
+
+    yield 0, f"{counted(len(found.changed), 'case')} with another expectation"
+    yield from _grouped(
+        (
+            " -> ".join(
+                f"{case.versions[v].level} {case.versions[v].expectation}" for v in (old, new)
+            ),
+            f"{case.id}  {case.purpose}" if verbose else case.id,
+        )
+        for case in found.changed
+    )
+
+    valid = f"{counted(found.kept + len(found.broken), 'case')} that are valid under {old}"
+    if found.broken:
+        yield 0, f"NOT compatible: {len(found.broken):,} of the {valid} change under {new}"
+        yield from _grouped((f"the array {loss}", name) for name, loss in found.broken.items())
+    else:
+        yield 0, f"Compatible: all {valid} keep their bytes and values under {new}"
+
+    if implementations:
+        yield 0, f"With the arrays that {new} newly allows"
+    for one in implementations:
+        worst, counts = behaviour(one, found.newly_valid)
+        yield 1, f"{one.label} {worst}"
+        yield from ((2, f"{counted(n, 'case')}: {what}") for what, n in counts.most_common())
+
+
+def _grouped(items: Iterable[tuple[str, str]]) -> Iterator[Line]:
+    groups = defaultdict(list)
+    for group, item in items:
+        groups[group].append(item)
+    for group, members in groups.items():
+        yield 1, f"{group}: {len(members)}"
+        yield from ((2, member) for member in members)
