@@ -102,6 +102,7 @@ def review(cli, corpus, monkeypatch):
         ("eight bytes", "four bytes", 25, "changed"),
         ("1.0", "1.1", 6, "the Version line"),
         ("are a nuisance", "MUST NOT exist", 11, "added"),
+        ("are a nuisance", "must not exist", 11, "added"),
     ],
 )
 def test_a_change_is_classified_and_shown_in_its_words(review, old, new, line, kind):

@@ -12,7 +12,8 @@ Form = Literal["paragraph", "table row", "heading", "diagram", "picture", "examp
 
 _EXAMPLE_SENTENCE = re.compile(r"\bFor (?:an )?example\b.*?(?:\.(?= [A-Z])|$)")
 _SENTENCE_END = re.compile(r"(?<=[.?!])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.\.) (?=[A-Z])")
-# These bind nobody, though the text does not mark them. A key word in capitals there still counts.
+_MUST = re.compile(r"\b(must|shall)\b")
+# These bind nobody, though the text does not mark them. A clear requirement there still counts.
 _INFORMATIVE_TITLE = re.compile(
     r"abstract|status of this document|motivation|introduction|references|change ?log"
     r"|comparison .*|(extension )?examples?|current maintainers|prior work",
@@ -39,7 +40,8 @@ class Block:
     """It stays the same after re-wrapping or a change of markup."""
     key_words: tuple[str, ...] | None
     """None if they are not known."""
-    is_note: bool = False
+    is_aside: bool = False
+    """It is in a note, or in a section such as Motivation."""
     is_ordered: bool = False
     """Its place gives it meaning, as with a numbered step or the description under a name."""
     section: str = ""
@@ -91,8 +93,9 @@ def classify(
         binds = mode == "normative" and (section.names_something or bool(CAPITALS.search(title)))
         yield replace(heading, section=title, outer_sections=outer, is_normative=binds)
     for block in section.blocks:
-        inner = "informative" if block.is_note and mode == "normative" else mode
-        yield from _marked(replace(block, section=title, outer_sections=outer), inner)
+        is_aside = block.is_aside or mode == "informative"
+        placed = replace(block, section=title, outer_sections=outer, is_aside=is_aside)
+        yield from _marked(placed, may_bind=mode != "disclaimed")
     for child in section.sections:
         yield from classify(child, mode, (*outer, title))
 
@@ -108,15 +111,16 @@ def _mode(section: Section, title: str, outer: str, depth: int) -> str:
     return "informative" if is_front_matter or _INFORMATIVE_TITLE.fullmatch(title) else "normative"
 
 
-def _marked(block: Block, mode: str) -> Iterator[Block]:
+def _marked(block: Block, may_bind: bool) -> Iterator[Block]:
     """A sentence that starts with "For example" is set apart, unless it has a key word."""
-    examples = [text for text in _EXAMPLE_SENTENCE.findall(block.text) if not CAPITALS.search(text)]
     if block.form == "example":
-        examples, mode = [], "disclaimed"
+        yield replace(block, is_normative=False)
+        return
+    examples = [text for text in _EXAMPLE_SENTENCE.findall(block.text) if not CAPITALS.search(text)]
     rest = block.text
     for text in examples:
         rest = rest.replace(text, "", 1).strip()
     if rest:
-        binds = mode == "normative" or (mode == "informative" and bool(CAPITALS.search(rest)))
-        yield replace(block.with_text(rest), is_normative=binds)
+        binds = not block.is_aside or CAPITALS.search(rest) or _MUST.search(rest)
+        yield replace(block.with_text(rest), is_normative=may_bind and bool(binds))
     yield from (replace(block.with_text(text), is_normative=False) for text in examples)

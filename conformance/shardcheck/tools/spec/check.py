@@ -12,6 +12,7 @@ from shardcheck.tools.spec.blocks import Block
 from shardcheck.tools.spec.changes import Change, block_changes, page_changes
 from shardcheck.tools.spec.checkout import Checkout, UnreadableError
 from shardcheck.tools.spec.examples import try_example
+from shardcheck.tools.spec.key_words import CAPITALS
 from shardcheck.tools.spec.pages import Page, Pages, find_pages
 from shardref import VERSIONS
 from shardref.core.versions import LATEST, RELEASED
@@ -203,14 +204,15 @@ def _as_far_as_pinned(old: Pages, new: Pages, version: str) -> tuple[Pages, Page
         kept = [pin for pin in pins.blocks if pin.clauses or pin.fingerprint not in informative]
         named = Block.of(pins.path, 0, "paragraph", version) if name == _MAIN else None
         old[name] = replace(pins, blocks=kept, version=named if page.version else None)
-        read = [
-            block
-            for block in page.blocks
-            if block.form in ("paragraph", "table row", "example")
-            or block.fingerprint in pins.fingerprints
-        ]
+        read = [b for b in page.blocks if _was_read(b) or b.fingerprint in pins.fingerprints]
         new[name] = replace(page, blocks=read)
     return old, new
+
+
+def _was_read(block: Block) -> bool:
+    if block.is_aside and block.is_normative and not CAPITALS.search(block.text):
+        return False
+    return block.form not in ("diagram", "picture", "heading")
 
 
 def _stated_on(page: str) -> list[Clause]:

@@ -38,10 +38,10 @@ def _blocks(node: SyntaxTreeNode, path: str, sources: Sources) -> Iterator[Block
             picture = sources.picture(str(image.attrs["src"]), path)
             yield Block.of(path, _line(node), "picture", picture)
     else:
-        is_note = node.type == "blockquote" and _plain(node).startswith(("Note", "[!NOTE]"))
+        is_aside = node.type == "blockquote" and _plain(node).startswith(("Note", "[!NOTE]"))
         for block in (block for child in node.children for block in _blocks(child, path, sources)):
             is_ordered = block.is_ordered or node.type == "ordered_list"
-            yield replace(block, is_note=is_note or block.is_note, is_ordered=is_ordered)
+            yield replace(block, is_aside=is_aside or block.is_aside, is_ordered=is_ordered)
 
 
 def _line(node: SyntaxTreeNode) -> int:

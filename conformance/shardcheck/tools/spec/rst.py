@@ -89,7 +89,7 @@ def _section(element: nodes.Element, sources: Sources) -> Section:
 def _blocks(parent: nodes.Element, sources: Sources) -> Iterator[Block]:
     lead = ""
     for node, following in zip(parent.children, [*parent.children[1:], None], strict=False):
-        is_note = isinstance(node, nodes.note) or (
+        is_aside = isinstance(node, nodes.note) or (
             isinstance(node, nodes.bullet_list) and lead.endswith("For example:")
         )
         # A name and the indented description under it belong together.
@@ -98,7 +98,9 @@ def _blocks(parent: nodes.Element, sources: Sources) -> Iterator[Block]:
         )
         for block in _blocks_of(node, sources):
             yield replace(
-                block, is_note=is_note or block.is_note, is_ordered=is_ordered or block.is_ordered
+                block,
+                is_aside=is_aside or block.is_aside,
+                is_ordered=is_ordered or block.is_ordered,
             )
         lead = _plain(node) if isinstance(node, nodes.paragraph) else ""
 
@@ -108,7 +110,7 @@ def _blocks_of(node: nodes.Node, sources: Sources) -> Iterator[Block]:
         # A directive that only Sphinx knows, or markup that docutils cannot parse.
         for body in node.findall(nodes.literal_block):
             block = Block.of(node["source"], node.get("line", 1), "diagram", _plain(body))
-            yield replace(block, is_note=bool(_SPHINX_NOTE.match(block.text)))
+            yield replace(block, is_aside=bool(_SPHINX_NOTE.match(block.text)))
     elif isinstance(node, nodes.literal_block | nodes.math_block | nodes.doctest_block):
         yield _block(node, code_form(node.astext()), node.astext())
     elif isinstance(node, nodes.image):
