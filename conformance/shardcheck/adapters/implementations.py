@@ -3,21 +3,20 @@
 import os
 import shlex
 import shutil
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from shardcheck.adapters.base import Starter, Timeouts
+from shardcheck.adapters.command import CommandAdapter
 from shardcheck.adapters.in_process import InProcessAdapter
 from shardcheck.adapters.process import ProcessAdapter
 from shardcheck.errors import ShardcheckError, unknown
-from shardcheck.peers import DEFAULT_PEERS, PEERS, known_failures_of, node_folder
+from shardcheck.peers import PEERS, command_of, known_failures_of
+from shardcheck.protocol.identity import Capabilities
 from shardcheck.protocol.serving import Library
 from shardcheck.results.known_failures import NONE_KNOWN, KnownFailures, read_known_failures
-
-_LAUNCHER = Path(__file__).parent.parent / "peers" / "launch.py"
 
 
 @dataclass(frozen=True)
@@ -41,16 +40,27 @@ class Implementation:
 
 def of_command(command: str | Sequence[str], timeouts: Timeouts) -> Implementation:
     """Any program that speaks the protocol. No shell sees the command."""
-    try:
-        argv = _split(command) if isinstance(command, str) else list(map(str, command))
-    except ValueError as error:
-        raise ShardcheckError(f"cannot split the command {command!r}: {error}") from None
-    if not argv:
-        raise ShardcheckError("the adapter's command is empty")
+    argv = _words(command)
     text = command if isinstance(command, str) else shlex.join(argv)
-    return Implementation(
-        partial(ProcessAdapter, argv, timeouts), ("--cmd", text), argv=tuple(argv)
-    )
+    start = partial(ProcessAdapter, argv, timeouts)
+    return Implementation(start, ("--cmd", text), argv=tuple(argv))
+
+
+def of_plain_command(
+    command: str, spec: str, lacks: Sequence[str], crash_statuses: Sequence[int], timeouts: Timeouts
+) -> Implementation:
+    """A program with no adapter, which is started once for each array that it has to read."""
+    argv = _words(command)
+    if not any("{array}" in word for word in argv):
+        raise ShardcheckError("the command after --exec needs {array} where the array's path goes")
+    if not shutil.which(argv[0]):
+        raise ShardcheckError(f"cannot start {argv[0]}: there is no such program")
+    arguments = ["--exec", command]
+    arguments += [word for tag in lacks for word in ("--lacks", tag)]
+    arguments += [word for status in crash_statuses for word in ("--crash-status", str(status))]
+    capabilities = Capabilities(spec, features=(), lacks=tuple(lacks))
+    start = partial(CommandAdapter, argv, capabilities, crash_statuses, timeouts)
+    return Implementation(start, tuple(arguments), argv=tuple(argv))
 
 
 def of_library(library: Library) -> Implementation:
@@ -62,15 +72,7 @@ def of_peer(name: str, timeouts: Timeouts, python: str | None = None) -> Impleme
     """A built-in adapter, with the failures that it is known to have."""
     if name not in PEERS:
         raise unknown("built-in adapter", name, PEERS)
-    argv = [python or sys.executable, str(_LAUNCHER), name]
-    if name == "zarrita":
-        if python:
-            raise ShardcheckError("zarrita runs on Node, so --python does not apply to it")
-        if not (node_folder() / "node_modules" / "zarrita").is_dir() or not shutil.which("node"):
-            raise ShardcheckError(
-                "zarrita is not installed. With Node, run: shardcheck install zarrita"
-            )
-        argv = ["node", str(_LAUNCHER.parent / "zarrita" / "adapter.mjs"), str(node_folder())]
+    argv = command_of(name, python)
     known = read_known_failures(known_failures_of(name), is_built_in=True)
     arguments = (name, "--python", python) if python else (name,)
     return Implementation(
@@ -78,21 +80,16 @@ def of_peer(name: str, timeouts: Timeouts, python: str | None = None) -> Impleme
     )
 
 
-def choose(
-    names: Sequence[str],
-    commands: Sequence[str | Sequence[str]],
-    python: str | None,
-    timeouts: Timeouts,
-) -> list[Implementation]:
-    """The implementations of a command line."""
-    if python and not names:
-        raise ShardcheckError("--python needs the name of a built-in adapter, such as zarr-python")
-    names = names or ([] if commands else DEFAULT_PEERS)
-    peers = [of_peer(name, timeouts, python) for name in dict.fromkeys(names)]
-    return peers + [of_command(command, timeouts) for command in commands]
-
-
-def _split(command: str) -> list[str]:
-    if os.name == "nt":  # There a backslash is part of a path.
-        return [word.strip('"') for word in shlex.split(command, posix=False)]
-    return shlex.split(command)
+def _words(command: str | Sequence[str]) -> list[str]:
+    try:
+        if not isinstance(command, str):
+            argv = list(map(str, command))
+        elif os.name == "nt":  # There a backslash is part of a path.
+            argv = [word.strip('"') for word in shlex.split(command, posix=False)]
+        else:
+            argv = shlex.split(command)
+    except ValueError as error:
+        raise ShardcheckError(f"cannot split the command {command!r}: {error}") from None
+    if not argv:
+        raise ShardcheckError("the adapter's command is empty")
+    return argv

@@ -26,6 +26,7 @@ class Child:
 
     def __init__(self, argv: Sequence[str]) -> None:
         self._mark = secrets.token_hex(8)
+        self._older = set(psutil.pids())  # None of these can be its descendant.
         direct = ",".join(
             filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), _LOOPBACK])
         )
@@ -74,14 +75,17 @@ class Child:
             return f"was killed by signal {-status} ({signal.strsignal(-status)})"
         return f"exited with status {status}"
 
-    def wait(self, timeout: float) -> None:
-        """Give it time to exit."""
+    def wait(self, timeout: float) -> int | None:
+        """Its exit status, or None if it has not exited in that time."""
         with suppress(subprocess.TimeoutExpired):
-            self._process.wait(timeout)
+            return self._process.wait(timeout)
+        return None
 
     def kill(self) -> None:
         """End it, its process group, and any descendant that has left the group."""
-        strays = [process for process in map(self._if_marked, psutil.pids()) if process]
+        strays = [
+            process for process in map(self._if_marked, set(psutil.pids()) - self._older) if process
+        ]
         if self._process.poll() is None:
             with suppress(psutil.Error):
                 strays += psutil.Process(self._process.pid).children(recursive=True)

@@ -1,5 +1,6 @@
 """The command line: one module for each subcommand, loaded only when it is used."""
 
+import shlex
 import sys
 from importlib import import_module
 from typing import Any
@@ -53,6 +54,12 @@ class _Commands(click.Group):
         except (ShardcheckError, ShardrefError, OSError, MemoryError) as error:
             problem = "there is not enough memory" if isinstance(error, MemoryError) else str(error)
             click.echo(f"shardcheck: {printable(problem)}", err=True)
+            sys.exit(2)
+        except ModuleNotFoundError as error:  # A lean install leaves some packages out.
+            package = (error.name or "").partition(".")[0]
+            install = shlex.join([sys.executable, "-m", "pip", "install", package])
+            problem = f"this command needs the package {package}. To install it: {install}"
+            click.echo(f"shardcheck: {problem}", err=True)
             sys.exit(2)
         except KeyboardInterrupt:
             click.echo("shardcheck: interrupted", err=True)

@@ -15,7 +15,13 @@ from shardcheck.runner.pool import Pool
 from shardcheck.runner.workspace import Workspace
 from shardcheck.text import printable
 
-_STARTERS = {"python": "adapter.py.txt", "javascript": "adapter.mjs.txt"}
+_STARTERS = {
+    "python": "adapter.py.txt",
+    "javascript": "adapter.mjs.txt",
+    "rust": "adapter.rs.txt",
+    "java": "Adapter.java.txt",
+    "cpp": "adapter.cpp.txt",
+}
 
 
 @click.group("adapter")
@@ -59,7 +65,8 @@ def check(implementations: list[Implementation], workdir: Path | None) -> None:
         pool.close()
     if problems:
         click.echo(
-            "\nIf the adapter is right, these are the library's faults: see `shardcheck run`."
+            "\nIf the adapter is right, these are faults of the library."
+            " `shardcheck diagnose` finds their causes."
         )
         sys.exit(1)
     following = shlex.join(["shardcheck", "run", *implementations[0].arguments])

@@ -12,7 +12,9 @@ import click
 
 from shardcheck.cases.filters import Filter
 from shardcheck.errors import ShardcheckError, unknown
+from shardcheck.peers import DEFAULT_PEERS
 from shardref import VERSIONS, Limits
+from shardref.core.versions import RELEASED
 
 Command = Callable[..., None]
 PATH = click.Path(path_type=Path)
@@ -41,7 +43,12 @@ def jobs_option(command: Command) -> Command:
     default = min(os.cpu_count() or 1, 4)
     kind = click.IntRange(1, 256)
     return click.option(
-        "-j", "--jobs", type=kind, default=default, metavar="N", help="Work on N things at once."
+        "-j",
+        "--jobs",
+        type=kind,
+        default=default,
+        metavar="N",
+        help="The number of adapters or threads that work in parallel.",
     )(command)
 
 
@@ -62,14 +69,24 @@ def filter_options(command: Command) -> Command:
             "patterns",
             multiple=True,
             metavar="PATTERN",
-            help="Cases with this id, part of an id, or glob.",
+            help="Choose cases by their id, a part of their id, or a glob.",
         ),
         click.option(
-            "--family", "families", multiple=True, metavar="NAME", help="Cases of this family."
+            "--family",
+            "families",
+            multiple=True,
+            metavar="NAME",
+            help="Choose the cases of this family.",
         ),
-        click.option("--tag", "tags", multiple=True, metavar="TAG", help="Cases with this tag."),
         click.option(
-            "--clause", "clauses", multiple=True, metavar="ID", help="Cases that cite this clause."
+            "--tag", "tags", multiple=True, metavar="TAG", help="Choose the cases with this tag."
+        ),
+        click.option(
+            "--clause",
+            "clauses",
+            multiple=True,
+            metavar="ID",
+            help="Choose the cases that cite this clause.",
         ),
         click.option(
             "--without", multiple=True, metavar="TAG", help="Leave out cases with this tag."
@@ -78,7 +95,7 @@ def filter_options(command: Command) -> Command:
             "--as-of",
             type=click.IntRange(0),
             metavar="CORPUS_VERSION",
-            help="Leave out newer cases.",
+            help="Leave out the cases that were added after this version of the corpus.",
         ),
     )
 
@@ -126,7 +143,7 @@ class WithArgv(click.Command):
 
 
 def implementation_options(command: Command) -> Command:
-    """Adds `subjects`."""
+    """Adds `implementations`. It takes in the values of `exec_options`, if they were given."""
 
     @functools.wraps(command)
     def wrapper(
@@ -135,17 +152,33 @@ def implementation_options(command: Command) -> Command:
         python: str | None,
         timeout: float,
         startup_timeout: float,
+        plain_commands: tuple[str, ...] = (),
+        lacks: tuple[str, ...] = (),
+        crash_statuses: tuple[int, ...] = (),
         **given: Any,
     ) -> None:
         from shardcheck.adapters.base import Timeouts
-        from shardcheck.adapters.implementations import choose
+        from shardcheck.adapters.implementations import of_command, of_peer, of_plain_command
 
         argv = click.get_current_context().meta.get("argv")
         commands = [*cmd, *([] if argv is None else [argv])]
-        command(
-            implementations=choose(names, commands, python, Timeouts(timeout, startup_timeout)),
-            **given,
-        )
+        if python and not names:
+            raise ShardcheckError(
+                "--python needs the name of a built-in adapter, such as zarr-python"
+            )
+        if (lacks or crash_statuses) and not plain_commands:
+            raise ShardcheckError("--lacks and --crash-status describe the command after --exec")
+        names = names or (() if commands or plain_commands else DEFAULT_PEERS)
+        timeouts, spec = Timeouts(timeout, startup_timeout), given.get("spec") or RELEASED
+        implementations = [
+            *(of_peer(name, timeouts, python) for name in dict.fromkeys(names)),
+            *(of_command(one, timeouts) for one in commands),
+            *(
+                of_plain_command(one, spec, lacks, crash_statuses, timeouts)
+                for one in plain_commands
+            ),
+        ]
+        command(implementations=implementations, **given)
 
     return _with(
         wrapper,
@@ -154,7 +187,7 @@ def implementation_options(command: Command) -> Command:
             "--cmd",
             multiple=True,
             metavar="COMMAND",
-            help="An adapter's command, run with no shell.",
+            help="The command that starts your adapter. It is run without a shell.",
         ),
         click.option(
             "--python", metavar="PATH", help="The interpreter for built-in Python adapters."
@@ -164,17 +197,49 @@ def implementation_options(command: Command) -> Command:
             type=SECONDS,
             default=30,
             metavar="SECONDS",
-            help="For each request; 30 by default.",
+            help="How long an adapter may take for one request; 30 by default.",
         ),
         click.option(
             "--startup-timeout",
             type=SECONDS,
             default=30,
             metavar="SECONDS",
-            help="For the hello; 30 by default.",
+            help="How long an adapter may take to start; 30 by default.",
         ),
         click.option(
-            "--workdir", type=PATH, metavar="DIR", help="Holds every path that an adapter is sent."
+            "--workdir",
+            type=PATH,
+            metavar="DIR",
+            help="Put every file that an adapter is sent into this folder.",
+        ),
+    )
+
+
+def exec_options(command: Command) -> Command:
+    """Lets a plain command stand for an adapter. `implementation_options` takes their values."""
+    return _with(
+        command,
+        click.option(
+            "--exec",
+            "plain_commands",
+            multiple=True,
+            metavar="COMMAND",
+            help="Test a command that reads a whole array, with no adapter. In COMMAND, {array}"
+            " stands for the array's path, and {data} for the file that it writes the values to.",
+        ),
+        click.option(
+            "--lacks",
+            multiple=True,
+            metavar="TAG",
+            help="An optional type or codec that the --exec command does not have.",
+        ),
+        click.option(
+            "--crash-status",
+            "crash_statuses",
+            multiple=True,
+            type=click.IntRange(1),
+            metavar="N",
+            help="An exit status by which the --exec command reports a crash, as 101 in Rust.",
         ),
     )
 
@@ -219,10 +284,12 @@ def known_options(command: Command) -> Command:
             "--known-failures",
             type=PATH,
             metavar="FILE",
-            help="Failures to expect, in place of the built-in lists.",
+            help="A file of failures to expect. It replaces the built-in lists.",
         ),
         click.option("--no-known-failures", is_flag=True, help="Expect no failure at all."),
-        click.option("--strict", is_flag=True, help="Let `should` failures count too."),
+        click.option(
+            "--strict", is_flag=True, help="Exit with 1 for failures of level `should` too."
+        ),
     )
 
 

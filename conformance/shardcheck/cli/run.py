@@ -22,6 +22,7 @@ from shardcheck.text import one_line
 
 @click.command("run", cls=options.WithArgv)
 @options.implementation_options
+@options.exec_options
 @options.known_options
 @click.option(
     "--update-known-failures", is_flag=True, help="Write or refresh that file from this run."

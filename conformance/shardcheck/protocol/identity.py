@@ -41,10 +41,12 @@ class Identity:
     """False for a plain command that only says whether it could read the array."""
 
     def warnings(self) -> list[str]:
-        """Declarations that have no effect."""
+        """Declarations that have no effect, and what could not be judged."""
         features, lacks = self.capabilities.features, self.capabilities.lacks
         unknown = [name for name in features if not feature(name)]
+        no_values = "the command has no {data}, so only accepting and refusing were judged"
         return [
+            *[no_values] * (not self.gives_values),
             *(f"the feature {name!r} is unknown" for name in unknown),
             *(f"{name!r} in lacks excuses nothing" for name in lacks if not is_opt_out(name)),
         ]

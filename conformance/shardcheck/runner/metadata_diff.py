@@ -29,6 +29,10 @@ def differences(asked: Json, stored: Json) -> list[str]:
         left["fill_value"], right["fill_value"] = (
             json.dumps(d["fill_value"]) for d in (left, right)
         )
+    # A writer may add attributes of its own, and name axes that were given no names.
+    right["attributes"] = {k: v for k, v in right["attributes"].items() if k in left["attributes"]}
+    if "dimension_names" not in asked:
+        right["dimension_names"] = left["dimension_names"]
     if one.grid == other.grid:
         right["chunk_grid"] = left["chunk_grid"]
     return list(_compare("", left, right))

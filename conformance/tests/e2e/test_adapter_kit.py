@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from schema_check import check_against
-from shardcheck.peers import node_folder
+from shardcheck.peers import folder_of
 
 
 def test_the_python_starter_works_and_its_replies_fit_the_schema(cli):
@@ -40,7 +40,7 @@ def test_the_python_starter_works_and_its_replies_fit_the_schema(cli):
 
 @pytest.mark.slow
 def test_the_javascript_starter_works(cli):
-    Path("node_modules").symlink_to(node_folder() / "node_modules")
+    Path("node_modules").symlink_to(folder_of("zarrita") / "node_modules")
     Path("adapter.mjs").write_text(cli("adapter", "new", "javascript"))
     assert "The adapter works" in cli("adapter", "check", "--cmd", "node adapter.mjs")
 
@@ -102,6 +102,7 @@ def test_the_plugin_with_functions(pytester, known, outcomes):
     pytester.runpytest_inprocess().assert_outcomes(skipped=1, **outcomes)
 
 
+@pytest.mark.slow
 def test_the_plugin_with_a_command_under_xdist_and_its_fixture(pytester, broken):
     pytester.makepyfile(f"""
         import shardref
