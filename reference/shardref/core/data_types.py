@@ -7,13 +7,13 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shardref.core.documents import NEGATIVE_ZERO, Json, check_members, parse_extension, refuse
-from shardref.core.errors import DamagedDataError, unknown_extension
+from shardref.core.errors import DamagedDataError, LimitError, unknown_extension
 from shardref.core.floats import parse_float
 from shardref.core.registry import DATA_TYPES
 
@@ -41,6 +41,8 @@ class DataType(ABC):
     name: str
     dtype: np.dtype[Any]
     """The NumPy type that holds the elements in memory."""
+    may_omit_endian: ClassVar[bool] = False
+    """Only for `structured`, an old extension type."""
 
     @classmethod
     def parse(cls, name: str, configuration: Json) -> Self:
@@ -50,6 +52,10 @@ class DataType(ABC):
     @abstractmethod
     def parse_fill_value(self, value: Json) -> bytes:
         """The bytes of one element, in the machine's byte order."""
+
+    def fill_value_in(self, document: Json) -> bytes:
+        """The fill value of an array. Only for `structured` does it depend on other members."""
+        return self.parse_fill_value(document["fill_value"])
 
     @property
     def itemsize(self) -> int:
@@ -103,9 +109,14 @@ class Integer(DataType):
     """An unsigned integer, or a signed one in two's complement."""
 
     @property
+    def info(self) -> Any:
+        """Its number of bits and its range."""
+        return np.iinfo(self.dtype)
+
+    @property
     def bounds(self) -> tuple[int, int]:
         """The lowest and the highest value."""
-        return np.iinfo(self.dtype).min, np.iinfo(self.dtype).max
+        return int(self.info.min), int(self.info.max)
 
     def parse_fill_value(self, value: Json) -> bytes:
         low, high = self.bounds
@@ -117,6 +128,11 @@ class Integer(DataType):
 
 class Float(DataType):
     """An IEEE 754 binary float."""
+
+    @property
+    def info(self) -> Any:
+        """Its numbers of bits and its range."""
+        return np.finfo(self.dtype)
 
     def parse_fill_value(self, value: Json) -> bytes:
         nan = {2: "0x7e00", 4: "0x7fc00000", 8: "0x7ff8000000000000"}[self.itemsize]
@@ -208,4 +224,7 @@ def parse_data_type(value: Json) -> DataType:
     found: type[DataType] | None = Raw if is_raw else DATA_TYPES.find(name)
     if found is None:
         raise unknown_extension("data type", name)
-    return found.parse(name, configuration)
+    try:
+        return found.parse(name, configuration)
+    except RecursionError:
+        raise LimitError("the data type is nested too deeply") from None

@@ -26,16 +26,17 @@ def parse_float(value: Json, dtype: np.dtype[Any], nan: str) -> bytes:
         return np.array(int(value, 16), f"u{size}").tobytes()
     if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
         refuse("fill_value", "a number or a string", value, "fill.float")
-    return _nearest(Decimal(value), dtype)
+    exact = Decimal(value)
+    with np.errstate(over="ignore"):  # Ties go to even, and too large a number to infinity.
+        return np.array(float(exact) if size == 8 else narrowable(exact)).astype(dtype).tobytes()
 
 
-def _nearest(exact: Decimal, dtype: np.dtype[Any]) -> bytes:
-    """Round half to even [fill.float]."""
+def narrowable(exact: Decimal) -> float:
+    """A float64 that rounds to a narrower float just as the exact number does [fill.float]."""
     double = float(exact)
     # Rounding to float64 can land on a tie between two narrower floats that the number itself
     # is not on. A tie has an even last bit, so an inexact result moves to its odd neighbour.
     is_even = int(np.array(double).view(np.uint64)) % 2 == 0
-    if dtype.itemsize < 8 and is_even and Decimal(double) != exact:
-        double = math.nextafter(double, math.inf if exact > Decimal(double) else -math.inf)
-    with np.errstate(over="ignore"):  # Too large a number rounds to infinity.
-        return np.array(double).astype(dtype).tobytes()
+    if is_even and Decimal(double) != exact:
+        return math.nextafter(double, math.inf if exact > Decimal(double) else -math.inf)
+    return double

@@ -120,7 +120,7 @@ def _parse(document: Json, version: Version, limits: Limits) -> Metadata:
     data_type = parse_data_type(document["data_type"])
     grid = parse_chunk_grid(document["chunk_grid"], shape)
     lengths = tuple(frozenset(length for length, _ in axis.runs) for axis in grid.axes)
-    fill_value = data_type.parse_fill_value(document["fill_value"])
+    fill_value = data_type.fill_value_in(document)
     context = Context(lengths, data_type, fill_value, version, limits)
     metadata = Metadata(
         Representation(shape, data_type, fill_value),

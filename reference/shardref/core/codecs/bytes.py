@@ -18,15 +18,17 @@ class BytesCodec(ArrayToBytes):
 
     @classmethod
     def parse(cls, configuration: Json, context: Context) -> Self:
-        if isinstance(context.data_type, VariableLength):
+        data_type = context.data_type
+        if isinstance(data_type, VariableLength):
             problem = "the bytes codec cannot encode strings, whose lengths vary"
             raise InvalidMetadataError(problem, "type.string")
-        has_byte_order = context.data_type.has_byte_order
-        required = ["endian"] if has_byte_order else []
+        if data_type.has_byte_order and data_type.may_omit_endian and "endian" not in configuration:
+            context.warnings.append("the bytes codec has no endian, so it is read as little-endian")
+        required = ["endian"] if data_type.has_byte_order and not data_type.may_omit_endian else []
         check_members(configuration, "bytes", "bytes.endian", required, ["endian"])
         endian = configuration.get("endian", "little")
         parse_choice(endian, "endian", "bytes.endian", ["little", "big"])
-        return cls(endian if has_byte_order else "little")
+        return cls(endian if data_type.has_byte_order else "little")
 
     def encode(self, values: Values, representation: Representation) -> Bytes:
         return representation.data_type.to_bytes(values, self.endian)

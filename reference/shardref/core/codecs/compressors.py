@@ -98,7 +98,7 @@ def _read_at_most(stream: io.BufferedIOBase, most: int) -> bytes | None:
     return b"".join(pieces) if room else None
 
 
-_SHUFFLES = ("noshuffle", "shuffle", "bitshuffle")
+SHUFFLES = ("noshuffle", "shuffle", "bitshuffle")
 _CNAMES = ("lz4", "lz4hc", "blosclz", "zstd", "snappy", "zlib")
 _BLOSC_LOCK = threading.Lock()  # The library keeps its settings in globals.
 
@@ -134,7 +134,7 @@ class Blosc(Compressor):
         return cls(
             parse_choice(configuration["cname"], "cname", clause, _CNAMES),
             parse_integer(configuration["clevel"], "clevel", clause, 0, 9),
-            parse_choice(configuration["shuffle"], "shuffle", clause, _SHUFFLES),
+            parse_choice(configuration["shuffle"], "shuffle", clause, SHUFFLES),
             parse_integer(configuration["typesize"], "typesize", clause, 1) if shuffles else 1,
             parse_integer(configuration.get("blocksize", 0), "blocksize", clause, 0),
         )
@@ -142,7 +142,7 @@ class Blosc(Compressor):
     def encode(self, data: Bytes) -> Bytes:
         blosc = _blosc()
         typesize = self.typesize if self.typesize <= blosc.MAX_TYPESIZE else 1
-        shuffle = _SHUFFLES.index(self.shuffle)
+        shuffle = SHUFFLES.index(self.shuffle)
         with _BLOSC_LOCK:
             blosc.set_blocksize(min(self.blocksize, len(data)))
             return bytes(blosc.compress(data, typesize, self.clevel, shuffle, self.cname))
