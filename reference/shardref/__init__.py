@@ -8,7 +8,8 @@ from shardref.access.layouts import Layout
 from shardref.access.locations import open_store
 from shardref.access.metadata import parse_metadata
 from shardref.access.remote import RemoteStore
-from shardref.access.stores import FolderStore, MemoryStore, Part, Store, WritableStore, ZipStore
+from shardref.access.stores import FolderStore, MemoryStore, Part, Store, WritableStore
+from shardref.access.zips import ZipStore
 from shardref.core.errors import (
     DamagedDataError,
     InvalidMetadataError,

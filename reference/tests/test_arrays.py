@@ -28,7 +28,7 @@ from documents import (
     transpose,
 )
 from shardref import Layout, LimitError, MemoryStore, RequestError
-from shardref.access import extents
+from shardref.access import extents, stores
 from shardref.core.codecs.index import Entry
 
 SHAPE = (7, 5, 6)
@@ -139,7 +139,7 @@ def test_an_empty_chunk_takes_its_index_alone():
 
 
 def test_an_inner_extent_is_fetched_by_its_range():
-    whole = extents.Extent(MemoryStore({"c": b"abcdefgh"}), "c", shardref.Limits())
+    whole = extents.Extent(stores.FileValue.holding(b"abcdefgh"), shardref.Limits())
     assert whole.inner(Entry(2, 5)).inner(Entry(1, 3)).fetch_all() == b"def"
 
 

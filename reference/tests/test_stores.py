@@ -1,16 +1,18 @@
-"""Folders, zip files and URLs. A failure is never taken for absence."""
+"""Dictionaries, folders and zip files. A failure is never taken for absence."""
 
 import subprocess
 import sys
 import zipfile
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import shardref
 from documents import counting, document, sharding, stored
-from loopback import serving
 from shardref import FolderStore, RemoteStore, StoreError
+from shardref.access.stores import open_value, read_one_version
 
 METADATA = document((4, 12), (4, 4), sharding((2, 2)))
 VALUES = counting((4, 12))
@@ -18,15 +20,20 @@ VALUES[:, 8:] = 9
 FILES = stored(METADATA, VALUES).store.values
 
 
+def zipped(folder, files, method=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(folder / "a.zip", "w", method) as archive:
+        for key, data in files.items():
+            archive.writestr(key, data)
+    return folder / "a.zip"
+
+
 @pytest.fixture(params=["memory", "folder", "zip", "file-url"])
 def store(request, tmp_path):
     if request.param == "memory":
         return shardref.MemoryStore(FILES)
     if request.param == "zip":
-        with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-            for key, data in FILES.items():
-                archive.writestr(f"inside/{key}", data)
-        return shardref.open_store(tmp_path / "a.zip" / "inside")
+        files = {f"inside/{key}": data for key, data in FILES.items()}
+        return shardref.open_store(zipped(tmp_path, files, zipfile.ZIP_DEFLATED) / "inside")
     shardref.create_array(tmp_path, METADATA).write(VALUES)
     return shardref.open_store(tmp_path if request.param == "folder" else tmp_path.as_uri())
 
@@ -78,37 +85,69 @@ def test_what_is_not_an_array(tmp_path):
         list(RemoteStore(tmp_path.as_uri()).keys("../"))
 
 
-def test_one_chunk_over_http_takes_two_requests():
-    with serving(FILES) as (url, log):
-        array = shardref.open_array(url)
-        assert array.read((3, 7)) == VALUES[3, 7]
-        assert log[1:] == [("GET", "c/0/1", "bytes=-68"), ("GET", "c/0/1", "bytes=24-31")]
-        with pytest.raises(StoreError, match="only be read"):
-            array.write(1)
-        with pytest.raises(StoreError, match="cannot list"):
-            list(array.store.keys())
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_threads_that_share_a_zip_get_the_right_values(tmp_path, method):
+    values = counting((16, 64))
+    files = stored(document((16, 64), (2, 64), sharding((1, 8), at="start")), values).store.values
+    array = shardref.open_array(zipped(tmp_path, files, method), threads=4)
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        assert all((array.read() == values).all() for _ in range(40))
+    finally:
+        sys.setswitchinterval(interval)
 
 
-@pytest.mark.parametrize("ranges", ["all", "no-suffix", "none"])
-def test_servers_with_fewer_kinds_of_range(ranges):
-    with serving(FILES, ranges) as (url, _):
-        assert (shardref.open_array(url).read() == VALUES).all()
-    with (
-        serving({**FILES, "c/0/0": b""}, ranges) as (url, _),
-        pytest.raises(shardref.DamagedDataError),
-    ):
-        shardref.open_array(url).read()
+@pytest.mark.parametrize("spelling", ["a\\{}", "./a/{}", "/a//{}"])
+def test_zip_members_as_other_tools_name_them(tmp_path, spelling):
+    separator = "\\" if "\\" in spelling else "/"
+    files = {spelling.format(key.replace("/", separator)): FILES[key] for key in FILES}
+    path = zipped(tmp_path, {spelling.format(""): b"", **files})
+    assert list(shardref.open_store(path / "a").keys()) == sorted(FILES)
+    assert (shardref.open_array(path / "a").read() == VALUES).all()
 
 
-def test_a_denied_fetch_is_an_error():
-    with serving(FILES, denied=["c/0/2"]) as (url, _), pytest.raises(StoreError, match="c/0/2"):
-        shardref.open_array(url).read()
+def test_a_deflated_shard_is_inflated_once(tmp_path, monkeypatch):
+    nested = document((64,), (64,), sharding((8,), sharding((2,))))
+    files = stored(nested, counting((64,))).store.values
+    array = shardref.open_array(zipped(tmp_path, files, zipfile.ZIP_DEFLATED))
+    inflated, read = [], zipfile.ZipExtFile.read
+
+    def recording(file, size):
+        inflated.append(read(file, size))
+        return inflated[-1]
+
+    monkeypatch.setattr(zipfile.ZipExtFile, "read", recording)
+    assert (array.read() == counting((64,))).all()
+    assert b"".join(inflated) == files["c/0"]
 
 
-def test_a_url_without_obstore_says_what_to_install(monkeypatch):
-    monkeypatch.setitem(sys.modules, "obstore.store", None)
-    with pytest.raises(StoreError, match="pip install obstore"):
-        shardref.open_array("http://127.0.0.1:1/a")
+@pytest.mark.parametrize("kind", ["folder", "memory"])
+def test_an_open_value_is_not_affected_by_its_replacement(tmp_path, kind):
+    store = FolderStore(tmp_path) if kind == "folder" else shardref.MemoryStore()
+    store.set("key", b"first")
+    with open_value(store, "key") as value:
+        assert value.read(0, 2).data == b"fi"
+        store.set("key", b"other")
+        assert value.read(2, 3).data == b"rst"
+
+
+def test_a_subclass_with_its_own_get_is_not_bypassed():
+    class Upper(shardref.MemoryStore):
+        def get(self, key, start, length):
+            data, size = super().get(key, start, length)
+            return shardref.Part(data.upper(), size)
+
+    assert read_one_version(Upper({"k": b"ab"}), "k", lambda value: value.read(0, 2)) == (b"AB", 2)
+
+
+@pytest.mark.parametrize(("sizes", "is_read"), [([1, 2, 2, 2], True), (range(99), False)])
+def test_a_store_with_only_get_is_read_again_when_the_size_changes(sizes, is_read):
+    sizes = iter(sizes)
+    store = SimpleNamespace(get=lambda *_: shardref.Part(b"", next(sizes)))
+    with nullcontext() if is_read else pytest.raises(StoreError, match="key: the value changed"):
+        found = read_one_version(store, "key", lambda value: {value.read(0, 0), value.read(0, 0)})
+        assert found == {(b"", 2)}
 
 
 def test_imports_run_one_way():

@@ -3,17 +3,33 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import NoReturn
 
-from shardref import DamagedDataError, MemoryStore, Metadata, ShardrefError, Store
+from shardref import DamagedDataError, Metadata, ShardrefError, Store
 from shardref.access.extents import Extent
 from shardref.access.nesting import Allowance
+from shardref.access.stores import FileValue, read_one_version
 from shardref.core.chain import Chain
 from shardref.core.codecs.index import Entry, ShardIndex, check_entry
 from shardref.core.codecs.sharding import Sharding
+from shardref.core.codecs.transpose import Transpose
 from shardref.core.data_types import Bytes
 from shardref.core.documents import Shape
 from shardref.core.grids import Position
 from shardref.core.representation import Representation
+
+
+class UnknownContentError(Exception):
+    """Decoding has reached an unknown codec, and has found no fault on the way."""
+
+
+class UnknownCodec:
+    """The base of the classes that stand in for a codec which the reference does not have."""
+
+    def decode(self, *_: object) -> NoReturn:
+        raise UnknownContentError
+
+    encode = decode
 
 
 @dataclass
@@ -32,6 +48,8 @@ class ShardMap:
     faults: list[DamagedDataError] = field(default_factory=list)
     """Its own. The `inner_chunk` of each is relative to this shard."""
     nested: dict[Position, "ShardMap"] = field(default_factory=dict)
+    has_bad_index: bool = False
+    """Whether any of its own faults lies in the index."""
 
     def walk(self, *path: Position) -> Iterator[tuple[tuple[Position, ...], "ShardMap"]]:
         """This shard and all inside it, each with the inner chunks that lead to it."""
@@ -69,11 +87,19 @@ def audit_shard(
     not damage, such as a failed fetch, are raised.
     """
     chain, shard = metadata.codecs, metadata.chunk(position)
+    return read_one_version(
+        store, key, lambda value: map_shard(Extent(value, chain.limits), chain, shard, decode)
+    )
+
+
+def chunk_fault(data: Bytes, chain: Chain, chunk: Representation) -> DamagedDataError | None:
+    """What is wrong with the bytes of a chunk, as far as its codecs are known."""
     try:
-        extent = Extent(store, key, chain.limits)
-        return _map_shard(extent, chain, shard, decode, Allowance(chain.limits))
-    except ShardrefError as error:
-        raise error.under(key) from None
+        with suppress(UnknownContentError):
+            chain.decode(data, chunk)
+    except DamagedDataError as fault:
+        return fault
+    return None
 
 
 def entry_faults(index: ShardIndex) -> Iterator[DamagedDataError]:
@@ -85,9 +111,15 @@ def entry_faults(index: ShardIndex) -> Iterator[DamagedDataError]:
             yield fault
 
 
-def _map_shard(
-    extent: Extent, chain: Chain, chunk: Representation, decode: bool, allowance: Allowance
+def map_shard(
+    extent: Extent,
+    chain: Chain,
+    chunk: Representation,
+    decode: bool,
+    allowance: Allowance | None = None,
 ) -> ShardMap | None:
+    """The same as `audit_shard`, for a value that is open already."""
+    allowance = allowance or Allowance(chain.limits)
     sharding, shard = chain.array_to_bytes, chain.received(chunk)
     assert isinstance(sharding, Sharding)
     found = ShardMap(sharding, shard.shape, extent.size or 0, bool(chain.bytes_to_bytes))
@@ -98,29 +130,53 @@ def _map_shard(
                 return None
             found.size = len(wrapped)
             data = bytes(chain.unwrap(wrapped, chunk))
-            extent = Extent(MemoryStore({"": data}), "", extent.limits, size=len(data))
+            extent = Extent(FileValue.holding(data), extent.limits, size=len(data))
             found.size = len(data)
-        if (fetched := extent.fetch_index(sharding, shard.shape)) is None:
-            return None
-        encoded, found.size = fetched
-        found.index_section, _ = sharding.sections(shard.shape, found.size)
     except DamagedDataError as fault:
         found.faults.append(fault)
         return found
-    try:
-        index = sharding.read_index(encoded, shard.shape, found.size)
-    except DamagedDataError as fault:
-        found.faults.append(fault)
-        _salvage(found, encoded)
+    except UnknownContentError:
         return found
-    found.entries = index.entries()
-    found.faults += entry_faults(index)
+    if not _audit_index(found, extent):
+        return None
+    found.has_bad_index = bool(found.faults)
+    if not all(fault.inner_chunk for fault in found.faults):  # No entry can be trusted.
+        return found
     unsound = {fault.inner_chunk[0] for fault in found.faults}
     sound = {at: entry for at, entry in found.entries.items() if at not in unsound}
     stored_size = found.size if wrapped is None else len(wrapped)
     allowance = allowance.divided(stored_size, [entry.nbytes for entry in sound.values()])
     _audit_chunks(found, sound, extent, shard, decode, allowance)
+    if decode and _changes_values(chain) and not any(one.faults for _, one in found.walk()):
+        whole = replace(extent, size=found.size).fetch_all() or b""
+        fault_in_values = chunk_fault(whole, replace(chain, bytes_to_bytes=()), chunk)
+        found.faults += [fault_in_values] if fault_in_values else []
     return found
+
+
+def _changes_values(chain: Chain) -> bool:
+    """Whether codecs before the shard may refuse values that its inner codecs accept."""
+    before = [codec for codec in chain.array_to_array if not isinstance(codec, Transpose)]
+    return bool(before) and not any(isinstance(codec, UnknownCodec) for codec in before)
+
+
+def _audit_index(found: ShardMap, extent: Extent) -> bool:
+    """Add the entries and their faults to a map. Returns False if the shard is absent."""
+    sharding, encoded = found.sharding, b""
+    try:
+        if (fetched := extent.fetch_index(sharding, found.shape)) is None:
+            return False
+        encoded, found.size = fetched
+        found.index_section, _ = sharding.sections(found.shape, found.size)
+        index = sharding.read_index(encoded, found.shape, found.size)
+    except DamagedDataError as fault:
+        found.faults.append(fault)
+        if found.index_section:
+            _salvage(found, encoded)
+    else:
+        found.entries = index.entries()
+        found.faults += entry_faults(index)
+    return True
 
 
 def _salvage(found: ShardMap, encoded: bytes) -> None:
@@ -150,7 +206,7 @@ def _audit_chunks(
             sizes[shape] = shard.with_shape(shape), codecs.encoded_size(shard.with_shape(shape))
         inner, size = sizes[shape]
         if isinstance(codecs.array_to_bytes, Sharding):
-            nested = _map_shard(extent.inner(entry), codecs, inner, decode, allowance)
+            nested = map_shard(extent.inner(entry), codecs, inner, decode, allowance)
             assert nested, "only a whole value can be absent"
             found.nested[position] = nested
         elif size not in (None, entry.nbytes) or entry.nbytes == 0:
@@ -162,8 +218,7 @@ def _audit_chunks(
     data: Bytes
     for data, (position, inner) in extent.fetch_chunks(wanted):
         try:
-            codecs.decode(data, inner)
-        except DamagedDataError as fault:
-            found.faults.append(fault.within(position))
+            if fault := chunk_fault(data, codecs, inner):
+                found.faults.append(fault.within(position))
         except ShardrefError as error:
             raise error.within(position) from None

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,8 +16,9 @@ from shardref.access.metadata import parse_metadata
 from shardref.access.nesting import Allowance
 from shardref.access.reading import read_into
 from shardref.access.selections import AxisSelection, Selection, select
-from shardref.access.stores import Store, WritableStore
+from shardref.access.stores import Store, WritableStore, read_one_version
 from shardref.access.threads import DEFAULT_THREADS, map_on_threads
+from shardref.access.urls import without_secrets
 from shardref.access.values import conform
 from shardref.access.windows import Window
 from shardref.access.writing import updated
@@ -28,6 +29,8 @@ from shardref.core.grids import Position
 from shardref.core.limits import DEFAULT_LIMITS, Limits
 from shardref.core.metadata import METADATA_KEY, Metadata, needed_version
 from shardref.core.versions import RELEASED
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -85,13 +88,11 @@ class Array:
             if buffer.size:
                 self._for_each_shard(self._write_shard, selected.window(buffer))
 
-    def _for_each_shard(
-        self, job: Callable[[Position, Window, Extent], None], whole: Window
-    ) -> None:
+    def _for_each_shard(self, job: Callable[[Position, Window, str], None], whole: Window) -> None:
         def run(item: tuple[Position, Window]) -> None:
             key = self.metadata.key_encoding.encode(item[0])
             try:
-                job(*item, Extent(self.store, key, self.metadata.codecs.limits))
+                job(*item, key)
             except ShardrefError as error:
                 raise error.under(key) from None
 
@@ -99,17 +100,23 @@ class Array:
         for _ in map_on_threads(run, parts, self.threads):
             pass
 
-    def _read_shard(self, position: Position, window: Window, extent: Extent) -> None:
+    def _read_shard(self, position: Position, window: Window, key: str) -> None:
         chain, shard = self.metadata.codecs, self.metadata.chunk(position)
-        read_into(window, extent, chain, shard, Allowance(chain.limits))
+        allowance = Allowance(chain.limits)
+        self._fetch(key, lambda extent: read_into(window, extent, chain, shard, allowance))
 
-    def _write_shard(self, position: Position, window: Window, extent: Extent) -> None:
+    def _write_shard(self, position: Position, window: Window, key: str) -> None:
         store, region = _writable(self.store), self.metadata.grid.region(position)
         inside = tuple(len(range(n)[span]) for n, span in zip(self.shape, region, strict=True))
-        old = None if window.covers(inside) else extent.fetch_all()
+        old = None if window.covers(inside) else self._fetch(key, Extent.fetch_all)
         chain, shard = self.metadata.codecs, self.metadata.chunk(position)
         new = updated(old, window, chain, shard, self.layout.store_fill, Allowance(chain.limits))
-        store.set(extent.key, new)
+        store.set(key, new)
+
+    def _fetch(self, key: str, job: Callable[[Extent], T]) -> T:
+        """An index and its chunks have to come from the same version of a shard."""
+        limits = self.metadata.codecs.limits
+        return read_one_version(self.store, key, lambda value: job(Extent(value, limits)))
 
 
 def open_array(
@@ -124,7 +131,7 @@ def open_array(
     store = open_store(location)
     part = store.get(METADATA_KEY, 0, limits.metadata_bytes)
     if part is None:
-        place = "the store" if location is store else location
+        place = "the store" if location is store else without_secrets(str(location))
         raise StoreError(f"{place} holds no {METADATA_KEY}, so it is not a Zarr v3 array")
     limits.check("metadata_bytes", part.size)
     metadata = parse_metadata(part.data, version, limits, layout)

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from shardref.access.stores import Store
-from shardref.core.chain import Bytes
+from shardref.access.stores import InterruptedReadError, OpenValue
 from shardref.core.codecs.index import Entry
 from shardref.core.codecs.sharding import Sharding
+from shardref.core.data_types import Bytes
 from shardref.core.documents import Shape
-from shardref.core.errors import StoreError
 from shardref.core.limits import Limits
 
 T = TypeVar("T")
@@ -20,10 +19,9 @@ MERGE_BYTES = 2**22
 
 @dataclass(frozen=True)
 class Extent:
-    """A stored value, or the part of one that a nested shard takes."""
+    """One version of a stored value, or the part of it that a nested shard takes."""
 
-    store: Store
-    key: str
+    value: OpenValue
     limits: Limits
     start: int = 0
     size: int | None = None
@@ -37,7 +35,7 @@ class Extent:
         """Every byte, or None if the key is absent."""
         if self.size is not None:
             return self.fetch(0, self.size)
-        if (part := self.store.get(self.key, 0, MERGE_BYTES)) is None:
+        if (part := self.value.read(0, MERGE_BYTES)) is None:
             return None
         self.limits.check("chunk_bytes", part.size)
         return part.data + self.fetch(len(part.data), part.size - len(part.data))
@@ -48,7 +46,7 @@ class Extent:
             section, _ = sharding.sections(shard_shape, self.size)
             return self.fetch(section.start, len(section)), self.size
         size = sharding.index_size(shard_shape)
-        return self.store.get(self.key, 0 if sharding.index_location == "start" else -size, size)
+        return self.value.read(0 if sharding.index_location == "start" else -size, size)
 
     def fetch_chunks(self, wanted: Iterable[tuple[Entry, T]]) -> Iterator[tuple[Bytes, T]]:
         """The bytes of each entry in stored order, with whatever was paired with it."""
@@ -62,9 +60,9 @@ class Extent:
         if length == 0:
             return b""
         self.limits.check("chunk_bytes", length)
-        part = self.store.get(self.key, self.start + offset, length)
+        part = self.value.read(self.start + offset, length)
         if part is None or len(part.data) != length:
-            raise StoreError("the value changed while it was being read")
+            raise InterruptedReadError
         return part.data
 
 

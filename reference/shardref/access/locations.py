@@ -1,10 +1,11 @@
-"""From what a person types to a store."""
+"""Opening the right kind of store for a path or a URL."""
 
 import os
 from pathlib import Path
 
 from shardref.access.remote import RemoteStore
-from shardref.access.stores import FolderStore, Store, ZipStore
+from shardref.access.stores import FolderStore, Store
+from shardref.access.zips import ZipStore
 
 Location = str | os.PathLike[str] | Store
 

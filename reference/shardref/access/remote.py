@@ -1,79 +1,115 @@
-"""HTTP and object stores, through the optional `obstore` package."""
+"""A store at a URL: an object store, or a plain HTTP server."""
 
-import os
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
-from shardref.access.stores import Part
+from shardref.access.object_stores import ObjectStore
+from shardref.access.stores import OpenValue, VersionedStore
+from shardref.access.urls import without_secrets
 from shardref.core.errors import StoreError
 
-_RETRIES = {"max_retries": 5, "retry_timeout": timedelta(seconds=60)}
-_ENDPOINTS = ("endpoint", "aws_endpoint", "endpoint_url", "aws_endpoint_url")
+if TYPE_CHECKING:
+    from shardref.access.http import HttpStore
+
+_OBJECT_STORE_HOSTS = (
+    ".amazonaws.com",
+    ".r2.cloudflarestorage.com",
+    ".core.windows.net",
+    ".fabric.microsoft.com",
+)
+_UNIT_SECONDS = {"": 1, "s": 1, "sec": 1, "seconds": 1, "ms": 0.001, "m": 60, "min": 60, "h": 3600}
 
 
-class RemoteStore:
-    """A store at a URL, for reading. `options` go to `obstore.store.from_url`."""
+def _duration(given: object) -> timedelta:
+    if isinstance(given, timedelta):
+        return given
+    found = re.fullmatch(r"\s*(\d{1,9}(?:\.\d+)?)\s*([a-z]*)\s*", str(given))
+    if not found or found[2] not in _UNIT_SECONDS or not float(found[1]):
+        raise ValueError("a time such as 30s, 500ms or 2m")
+    return timedelta(seconds=float(found[1]) * _UNIT_SECONDS[found[2]])
+
+
+def _flag(given: object) -> bool:
+    if str(given).lower() not in ("true", "false"):
+        raise ValueError("true or false")
+    return str(given).lower() == "true"
+
+
+def _count(given: object) -> int:
+    if not re.fullmatch("[0-9]{1,4}", str(given)):
+        raise ValueError("a whole number")
+    return int(str(given))
+
+
+_SETTINGS: dict[str, Callable[[object], object]] = {
+    "timeout": _duration,
+    "connect_timeout": _duration,
+    "read_timeout": _duration,
+    "max_retries": _count,
+    "allow_http": _flag,
+    "allow_invalid_certificates": _flag,
+    "proxy_url": str,
+    "user_agent": str,
+}
+"""The options that concern the connection, and so apply to every kind of URL."""
+_DEFAULTS = {"timeout": 30, "connect_timeout": 5, "max_retries": 5}
+
+
+class RemoteStore(VersionedStore):
+    """A store at a URL, for reading. `options` are those of `obstore.store.from_url`.
+
+    Settings of the connection, such as `timeout`, may also be given outside `client_options`.
+    """
 
     def __init__(self, url: str, **options: Any) -> None:
-        try:
-            from obstore.store import HTTPStore, from_url
-        except ImportError:
-            raise StoreError("reading from a URL needs obstore: pip install obstore") from None
-        endpoints = [options.get(name) or os.environ.get(name.upper(), "") for name in _ENDPOINTS]
-        if any(address.startswith("http://") for address in (url, *endpoints)):
-            options.setdefault("client_options", {"allow_http": True})
-        try:
-            self._store = from_url(url, **{"retry_config": _RETRIES, **options})
-        except Exception as error:  # obstore's errors have no common base.
-            raise _failure(error, url) from None
-        self._can_list = not isinstance(self._store, HTTPStore)
+        settings = _take_settings(options)
+        retries = settings.pop("max_retries")
+        self._store: ObjectStore | HttpStore
+        if not _is_plain_http(url):
+            self._store = ObjectStore(url, settings, retries, options)
+            return
+        if unknown := sorted(set(options) - {"retry_config"}):
+            known = ", ".join(_SETTINGS)
+            raise StoreError(f"plain HTTP has no option {unknown[0]!r}; its options are {known}")
+        from shardref.access import http  # requests is slow to import.
 
-    def get(self, key: str, start: int, length: int) -> Part | None:
-        try:
-            return self._get(key, start, length)
-        except FileNotFoundError:
-            return None
-        except Exception as error:
-            raise _failure(error, key) from None
+        self._store = http.HttpStore(url, settings, retries)
+
+    def open_value(self, key: str) -> AbstractContextManager[OpenValue]:
+        return self._store.open_value(key)
 
     def keys(self, prefix: str = "") -> Iterator[str]:
-        if not self._can_list:
-            raise StoreError("plain HTTP cannot list keys")
+        yield from self._store.keys(prefix)
+
+
+def _take_settings(options: dict[str, Any]) -> dict[str, Any]:
+    """Move the settings of the connection out of the options, and check them."""
+    settings: dict[str, Any] = dict(_DEFAULTS)
+    try:
+        settings |= options.pop("client_options", None) or {}
+        retries = dict(options.get("retry_config") or {}).get("max_retries")
+    except (TypeError, ValueError):
+        raise StoreError("client_options and retry_config must be dictionaries") from None
+    settings |= {} if retries is None else {"max_retries": retries}
+    settings |= {name: options.pop(name) for name in _SETTINGS if name in options}
+    for name in settings.keys() & _SETTINGS.keys():
         try:
-            for batch in self._store.list(prefix or None):
-                yield from (item["path"] for item in batch)
-        except Exception as error:
-            raise _failure(error, prefix) from None
-
-    def _get(self, key: str, start: int, length: int) -> Part:
-        """Ask ever less of the server. A real failure just fails again."""
-        try:
-            return self._ranged(key, {"suffix": -start} if start < 0 else (start, start + length))
-        except FileNotFoundError:
-            raise
-        except Exception:  # It may have no suffix ranges, and none has a range of an empty value.
-            size = self._store.head(key)["size"]
-        if not (span := range(size)[start:][:length]):
-            return Part(b"", size)
-        try:
-            return self._ranged(key, (span.start, span.stop))
-        except Exception:  # It may have no ranges at all.
-            pieces, offset = [], 0
-            for piece in self._store.get(key).stream():
-                pieces.append(
-                    memoryview(piece)[
-                        max(span.start - offset, 0) : max(span.stop - offset, 0)
-                    ].tobytes()
-                )
-                offset += len(piece)
-            return Part(b"".join(pieces), offset)
-
-    def _ranged(self, key: str, span: Any) -> Part:
-        reply = self._store.get(key, options={"range": span})
-        size = reply.meta["size"]
-        return Part(reply.bytes().to_bytes(), size)
+            settings[name] = _SETTINGS[name](settings[name])
+        except ValueError as error:
+            raise StoreError(f"the option {name} must be {error}") from None
+    return settings
 
 
-def _failure(error: Exception, key: str) -> StoreError:
-    return StoreError(str(error).partition("\n")[0]).under(key)
+def _is_plain_http(url: str) -> bool:
+    try:
+        address = urlsplit(url)
+        host, _ = address.hostname or "", address.port
+    except ValueError:  # Its message could quote a part of the password.
+        advice = "write special characters in a password as %2F, %23 and so on"
+        raise StoreError(f"{without_secrets(url)} is not a valid URL; {advice}") from None
+    is_object_store = address.scheme == "https" and host.endswith(_OBJECT_STORE_HOSTS)
+    return address.scheme in ("http", "https") and not is_object_store

@@ -1,20 +1,34 @@
-"""Stores on this machine, and the interface that all stores share."""
+"""The interface that all stores share, and the stores for a dictionary and for a folder."""
 
+import io
 import os
 import secrets
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import stat
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Protocol, cast, runtime_checkable
+from typing import IO, NamedTuple, Protocol, TypeVar, runtime_checkable
 
-from shardref.core.chain import Bytes
-from shardref.core.errors import StoreError
+from shardref.core.data_types import Bytes
+from shardref.core.errors import ShardrefError, StoreError
+
+T = TypeVar("T")
+
+ATTEMPTS = 4
+"""How often a read starts before `InterruptedReadError` reaches the caller."""
+
+
+class InterruptedReadError(StoreError):
+    """A value changed, or its transfer broke off, during a read. A new attempt may succeed."""
+
+    def __init__(self, problem: str = "the value changed while it was being read") -> None:
+        super().__init__(problem)
 
 
 class Part(NamedTuple):
-    """Some bytes of a stored value, and the size of all of it."""
+    """Some bytes of a stored value, and the size of the whole value."""
 
     data: bytes
     size: int
@@ -22,7 +36,7 @@ class Part(NamedTuple):
 
 @runtime_checkable
 class Store(Protocol):
-    """Keys and values. Any failure is a `StoreError`, and never passes for absence."""
+    """Keys and values. A failure raises `StoreError`, and is never reported as an absent key."""
 
     def get(self, key: str, start: int, length: int) -> Part | None:
         """Up to `length` bytes, or None if the key is absent. `start` < 0 counts from the end."""
@@ -39,31 +53,124 @@ class WritableStore(Store, Protocol):
         """Replace a value in one step, or erase it."""
 
 
+class OpenValue(Protocol):
+    """The value under one key. All reads see the same version, or raise InterruptedReadError."""
+
+    version: str | None
+    """After the first read, a text that differs for each version, if the store has one."""
+
+    def read(self, start: int, length: int) -> Part | None:
+        """The same as `Store.get`."""
+
+
+class VersionedStore(ABC):
+    """A store that can keep several reads on one version of a value."""
+
+    @abstractmethod
+    def open_value(self, key: str) -> AbstractContextManager[OpenValue]:
+        """Open the value under a key, which may be absent."""
+
+    def get(self, key: str, start: int, length: int) -> Part | None:
+        return _retrying(lambda: self.open_value(key), lambda value: value.read(start, length))
+
+
+def open_value(store: Store, key: str) -> AbstractContextManager[OpenValue]:
+    """Open a value in any store."""
+    # A subclass may have its own `get`, for example to decrypt, and that must not be bypassed.
+    get: object = getattr(type(store), "get", None)
+    if isinstance(store, VersionedStore) and get is VersionedStore.get:
+        return store.open_value(key)
+    return nullcontext(_UnversionedValue(store, key))
+
+
+def read_one_version(store: Store, key: str, job: Callable[[OpenValue], T]) -> T:
+    """Run a job whose reads belong together, such as those of an index and its chunks."""
+    try:
+        return _retrying(lambda: open_value(store, key), job)
+    except ShardrefError as error:
+        raise error.under(key) from None
+
+
+def _retrying(
+    opener: Callable[[], AbstractContextManager[OpenValue]], job: Callable[[OpenValue], T]
+) -> T:
+    for _ in range(ATTEMPTS - 1):
+        with suppress(InterruptedReadError), opener() as value:
+            return job(value)
+    with opener() as value:
+        return job(value)
+
+
+@dataclass
+class _UnversionedValue:
+    """A value in a store that has only `get`. A change shows only if the size changes."""
+
+    store: Store
+    key: str
+    version: str | None = None
+    sizes: set[int | None] = field(default_factory=set)
+
+    def read(self, start: int, length: int) -> Part | None:
+        part = self.store.get(self.key, start, length)
+        self.sizes.add(part.size if part else None)
+        if len(self.sizes) > 1:
+            raise InterruptedReadError
+        return part
+
+
+class AbsentValue:
+    """What a key that is not in the store opens as."""
+
+    version: str | None = None
+
+    def read(self, start: int, length: int) -> None:
+        return None
+
+
+@dataclass
+class FileValue:
+    """A value in an open file. Replacing the file's name does not change what it reads."""
+
+    key: str
+    file: IO[bytes]
+    size: int
+    version: str | None = None
+
+    @classmethod
+    def holding(cls, data: bytes, key: str = "") -> "FileValue":
+        """A value in memory. The bytes are not copied."""
+        return cls(key, io.BytesIO(data), len(data))
+
+    def read(self, start: int, length: int) -> Part:
+        span = byte_range(self.size, start, length)
+        with as_store_error(self.key):
+            self.file.seek(span.start)
+            return Part(self.file.read(len(span)), self.size)
+
+
+def byte_range(size: int, start: int, length: int) -> range:
+    """The bytes that `Store.get` returns from a value of some size."""
+    return range(size)[start:][:length]
+
+
 @contextmanager
-def _reporting(key: str) -> Iterator[None]:
+def as_store_error(key: str) -> Iterator[None]:
+    """Report whatever a library raises as a failure of the store."""
     try:
         yield
     except Exception as error:  # Each of zip's compression methods fails in its own way.
         raise StoreError(str(error) or repr(error)).under(key) from None
 
 
-def _read_part(file: BinaryIO, size: int, start: int, length: int) -> Part:
-    offset = max(size + start, 0) if start < 0 else min(start, size)
-    file.seek(offset)
-    return Part(file.read(min(length, size - offset)), size)
-
-
 @dataclass(frozen=True)
-class MemoryStore:
+class MemoryStore(VersionedStore):
     """A dictionary."""
 
     values: dict[str, bytes] = field(default_factory=dict)
 
-    def get(self, key: str, start: int, length: int) -> Part | None:
-        value = self.values.get(key)
-        return (
-            None if value is None else Part(bytes(memoryview(value)[start:][:length]), len(value))
-        )
+    def open_value(self, key: str) -> AbstractContextManager[OpenValue]:
+        data = self.values.get(key)
+        return nullcontext(AbsentValue() if data is None else FileValue.holding(data, key))
 
     def keys(self, prefix: str = "") -> Iterator[str]:
         return iter([key for key in self.values if key.startswith(prefix)])
@@ -76,32 +183,32 @@ class MemoryStore:
 
 
 @dataclass(frozen=True)
-class FolderStore:
+class FolderStore(VersionedStore):
     """A folder, with a file for each key."""
 
     root: Path
 
-    def get(self, key: str, start: int, length: int) -> Part | None:
-        path = self.root / key
-        with _reporting(key):
-            try:  # Unlike `exists`, this raises where it is not allowed to look.
-                path.lstat()
-            except (FileNotFoundError, NotADirectoryError):
-                return None
-            if not path.is_file():  # Opening a pipe would wait for ever.
-                raise OSError(f"{path} is not a readable file")
-            with path.open("rb") as file:
-                return _read_part(file, os.fstat(file.fileno()).st_size, start, length)
+    @contextmanager
+    def open_value(self, key: str) -> Iterator[OpenValue]:
+        with as_store_error(key):
+            file = _open_file(self.root / key)
+        if file is None:
+            yield AbsentValue()
+            return
+        with file:
+            status = os.fstat(file.fileno())
+            version = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            yield FileValue(key, file, status.st_size, version)
 
     def keys(self, prefix: str = "") -> Iterator[str]:
-        with _reporting(prefix), os.scandir(self.root / prefix) as listing:
+        with as_store_error(prefix), os.scandir(self.root / prefix) as listing:
             entries = sorted((entry.name, entry.is_dir()) for entry in listing)
         for name, is_folder in entries:
             yield from self.keys(f"{prefix}{name}/") if is_folder else [prefix + name]
 
     def set(self, key: str, value: Bytes | None) -> None:
         path = self.root / key
-        with _reporting(key):
+        with as_store_error(key):
             if value is None:
                 path.unlink(missing_ok=True)
                 return
@@ -115,23 +222,11 @@ class FolderStore:
                 temporary.unlink(missing_ok=True)
 
 
-class ZipStore:
-    """A zip file, or a folder inside one, for reading."""
-
-    def __init__(self, path: Path, prefix: str = "") -> None:
-        with _reporting(str(path)):
-            self._archive = zipfile.ZipFile(path)
-        self._members = {  # Where a name was written twice, the later one counts.
-            member.filename.removeprefix(prefix): member
-            for member in self._archive.infolist()
-            if member.filename.startswith(prefix) and not member.is_dir()
-        }
-
-    def get(self, key: str, start: int, length: int) -> Part | None:
-        if (member := self._members.get(key)) is None:
+def _open_file(path: Path) -> IO[bytes] | None:
+    try:
+        if stat.S_ISREG(path.stat().st_mode):  # Opening a pipe would wait for ever.
+            return path.open("rb")
+    except (FileNotFoundError, NotADirectoryError):
+        if not path.is_symlink():  # A broken link is lost data, not an absent key.
             return None
-        with _reporting(key), self._archive.open(member) as file:
-            return _read_part(cast(BinaryIO, file), member.file_size, start, length)
-
-    def keys(self, prefix: str = "") -> Iterator[str]:
-        return (key for key in self._members if key.startswith(prefix))
+    raise OSError(f"{path} is not a readable file")

@@ -1,0 +1,113 @@
+"""S3, Google Cloud Storage and Azure as stores, through the optional `obstore` package."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from shardref.access.stores import (
+    InterruptedReadError,
+    OpenValue,
+    Part,
+    VersionedStore,
+    byte_range,
+)
+from shardref.access.urls import without_secrets
+from shardref.core.errors import StoreError
+
+_ENDPOINT_OPTIONS = ("endpoint", "aws_endpoint", "endpoint_url", "aws_endpoint_url")
+_ENDPOINT_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
+
+
+class ObjectStore(VersionedStore):
+    """The objects under a URL. `options` go to `obstore.store.from_url`."""
+
+    def __init__(
+        self, url: str, settings: Mapping[str, Any], retries: int, options: Mapping[str, Any]
+    ) -> None:
+        try:
+            from obstore.store import from_url
+        except ImportError:
+            raise StoreError("reading this URL needs obstore: pip install obstore") from None
+        given = {**(options.get("config") or {}), **options}
+        endpoints = [*map(given.get, _ENDPOINT_OPTIONS), *map(os.getenv, _ENDPOINT_VARIABLES)]
+        is_plain = str(next(filter(None, endpoints), "")).startswith("http://")
+        arguments: dict[str, Any] = {
+            "client_options": {"allow_http": True, **settings} if is_plain else settings,
+            "retry_config": {"max_retries": retries, "retry_timeout": timedelta(seconds=60)},
+        }
+        with _as_store_error(without_secrets(url)):
+            is_local = url.startswith(("file:", "memory:"))
+            self._store = from_url(url, **{**({} if is_local else arguments), **options})
+
+    def open_value(self, key: str) -> AbstractContextManager[OpenValue]:
+        return nullcontext(_Object(self._store, key))
+
+    def keys(self, prefix: str = "") -> Iterator[str]:
+        with _as_store_error(prefix):
+            items = (item for batch in self._store.list(prefix or None) for item in batch)
+            yield from (item["path"] for item in items if not self._is_folder_marker(item))
+
+    def _is_folder_marker(self, item: Any) -> bool:
+        """Consoles store an empty object for each folder, and obstore drops its final slash."""
+        if item["size"]:
+            return False
+        return item["path"].endswith("_$folder$") or not item["path"] or not self._has(item["path"])
+
+    def _has(self, key: str) -> bool:
+        try:
+            self._store.head(key)
+        except FileNotFoundError:
+            return False
+        return True
+
+
+@dataclass
+class _Object:
+    store: Any
+    key: str
+    version: str | None = None
+
+    def read(self, start: int, length: int) -> Part | None:
+        with _as_store_error(self.key):
+            try:
+                return self._read(start, length)
+            except FileNotFoundError:
+                if self.version is None:
+                    return None
+                raise InterruptedReadError from None
+
+    def _read(self, start: int, length: int) -> Part:
+        try:
+            data, size = self._fetch({"suffix": -start} if start < 0 else (start, start + length))
+            return Part(data[:length], size)
+        except (FileNotFoundError, InterruptedReadError):
+            raise
+        except Exception:  # Azure has no suffix ranges, and no store has a range of no bytes.
+            size = self._check_version(self.store.head(self.key))
+        span = byte_range(size, start, length)
+        return self._fetch((span.start, span.stop)) if span else Part(b"", size)
+
+    def _fetch(self, span: Any) -> Part:
+        reply = self.store.get(self.key, options={"range": span})
+        size = self._check_version(reply.meta)
+        return Part(reply.bytes().to_bytes(), size)
+
+    def _check_version(self, meta: Any) -> int:
+        version = f"{meta['e_tag'] or meta['last_modified']} {meta['size']}"
+        if self.version not in (None, version):
+            raise InterruptedReadError
+        self.version = version
+        return int(meta["size"])
+
+
+@contextmanager
+def _as_store_error(key: str) -> Iterator[None]:
+    try:
+        yield
+    except InterruptedReadError as error:
+        raise error.under(key) from None
+    except Exception as error:  # obstore's errors have no common base.
+        raise StoreError(without_secrets(str(error).partition("\n")[0])).under(key) from None

@@ -1,0 +1,109 @@
+"""A zip file as a store."""
+
+import bisect
+import itertools
+import os
+import threading
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO
+
+from shardref.access.stores import (
+    AbsentValue,
+    OpenValue,
+    Part,
+    VersionedStore,
+    as_store_error,
+    byte_range,
+)
+
+_PIECE_BYTES = 2**20
+_MEMORY_BYTES = 2**23
+"""An inflated member that is larger than this goes to a temporary file."""
+
+
+class ZipStore(VersionedStore):
+    """A zip file, or a folder inside one, for reading."""
+
+    def __init__(self, path: Path, prefix: str = "") -> None:
+        with as_store_error(str(path)):
+            self._archive = zipfile.ZipFile(path)
+        # All members share one position in the archive's file.
+        self._lock = threading.Lock()
+        self._members = {  # Where a name was written twice, the later one counts.
+            key.removeprefix(prefix): member
+            for member in self._archive.infolist()
+            if (key := _key_of(member)) and key.startswith(prefix)
+        }
+        self._keys = sorted(self._members)
+
+    @contextmanager
+    def open_value(self, key: str) -> Iterator[OpenValue]:
+        if (member := self._members.get(key)) is None:
+            yield AbsentValue()
+            return
+        version = f"{member.CRC} {member.file_size}"
+        if member.compress_type == zipfile.ZIP_STORED:
+            yield _StoredMember(key, self._archive, member, self._lock, version)
+            return
+        with ExitStack() as stack:
+            with as_store_error(key), self._lock:
+                stream = stack.enter_context(self._archive.open(member))
+            copy = stack.enter_context(SpooledTemporaryFile(_MEMORY_BYTES))
+            yield _CompressedMember(key, stream, copy, member.file_size, self._lock, version)
+
+    def keys(self, prefix: str = "") -> Iterator[str]:
+        places = range(bisect.bisect_left(self._keys, prefix), len(self._keys))
+        later = (self._keys[place] for place in places)
+        return itertools.takewhile(lambda key: key.startswith(prefix), later)
+
+
+def _key_of(member: zipfile.ZipInfo) -> str | None:
+    """None for a folder. Some Windows tools write backslashes, and others start with `./`."""
+    *folders, name = member.filename.replace("\\", "/").split("/")
+    return "/".join([*(part for part in folders if part not in ("", ".")), name]) if name else None
+
+
+@dataclass
+class _StoredMember:
+    key: str
+    archive: zipfile.ZipFile
+    member: zipfile.ZipInfo
+    lock: threading.Lock
+    version: str | None
+
+    def read(self, start: int, length: int) -> Part:
+        span = byte_range(self.member.file_size, start, length)
+        with as_store_error(self.key), self.lock, self.archive.open(self.member) as file:
+            if len(span) == self.member.file_size:  # This also checks the zip's own checksum.
+                return Part(file.read(), len(span))
+            # Opening has left the archive at the member's first byte. Before Python 3.12, the
+            # member's own seek would read all that it passes.
+            assert self.archive.fp
+            self.archive.fp.seek(span.start, os.SEEK_CUR)
+            return Part(self.archive.fp.read(len(span)), self.member.file_size)
+
+
+@dataclass
+class _CompressedMember:
+    """A compressed stream cannot seek, so its bytes are inflated once and kept in `copy`."""
+
+    key: str
+    stream: IO[bytes]
+    copy: IO[bytes]
+    size: int
+    lock: threading.Lock
+    version: str | None
+
+    def read(self, start: int, length: int) -> Part:
+        span = byte_range(self.size, start, length)
+        with as_store_error(self.key):
+            for offset in range(self.copy.seek(0, os.SEEK_END), span.stop, _PIECE_BYTES):
+                with self.lock:
+                    self.copy.write(self.stream.read(min(_PIECE_BYTES, span.stop - offset)))
+            self.copy.seek(span.start)
+            return Part(self.copy.read(len(span)), self.size)

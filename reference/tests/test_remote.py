@@ -1,0 +1,240 @@
+"""HTTP servers and object stores. A failure is never taken for absence or for damage."""
+
+import base64
+import gzip
+import os
+import sys
+import time
+from datetime import timedelta
+
+import pytest
+
+import shardref
+from documents import counting, document, sharding, stored
+from loopback import S3_OPTIONS, Reply, part_of, serving
+from shardref import RemoteStore, StoreError
+from shardref.access import http
+from shardref.access.stores import read_one_version
+from shardref.access.urls import without_secrets
+
+VALUES = counting((4, 12))
+VALUES[:, 8:] = 9
+FILES = stored(document((4, 12), (4, 4), sharding((2, 2))), VALUES).store.values
+BUCKET = {f"data/a/{key}": data for key, data in FILES.items()}
+HTML = {"Content-Type": "text/html"}
+PAGE = b"<!DOCTYPE html><title>Sign in</title>"
+
+
+@pytest.fixture(autouse=True)
+def no_aws_settings(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+
+
+def read(url, **options):
+    return shardref.open_array(RemoteStore(url, max_retries=0, **options)).read()
+
+
+def test_one_chunk_over_http_takes_two_requests():
+    with serving(FILES) as (url, log):
+        array = shardref.open_array(url)
+        assert array.read((3, 7)) == VALUES[3, 7]
+        assert log[1:] == [("GET", "c/0/1", "bytes=-68"), ("GET", "c/0/1", "bytes=24-31")]
+        with pytest.raises(StoreError, match="only be read"):
+            array.write(1)
+        with pytest.raises(StoreError, match="cannot list"):
+            list(array.store.keys())
+
+
+@pytest.mark.parametrize("ranges", ["all", "no-suffix", "ignored-suffix", "none"])
+def test_servers_with_fewer_kinds_of_range_and_no_head(ranges):
+    def no_head(request):
+        return Reply(405) if request.command == "HEAD" else None
+
+    with serving(FILES, ranges, intercept=no_head) as (url, _):
+        assert (shardref.open_array(url).read() == VALUES).all()
+    with (
+        serving({**FILES, "c/0/0": b""}, ranges) as (url, _),
+        pytest.raises(shardref.DamagedDataError),
+    ):
+        shardref.open_array(url).read()
+
+
+def with_headers(reply, headers):
+    return Reply(reply.status, reply.body, reply.headers | headers)
+
+
+def five_bytes_at_most(data, wanted):
+    first = int(part_of(data, wanted).headers["Content-Range"][6:].partition("-")[0])
+    last = min(first + 4, first + len(part_of(data, wanted).body) - 1)
+    return part_of(data, f"bytes={first}-{last}")
+
+
+GZIP, CHUNKED = {"Content-Encoding": "gzip"}, {"Transfer-Encoding": "chunked"}
+READABLE = {
+    "gzip": lambda data, _: Reply(200, gzip.compress(data), GZIP),
+    "ranges of gzip": lambda data, wanted: with_headers(
+        part_of(gzip.compress(data, mtime=0), wanted), GZIP
+    ),
+    "chunked": lambda data, _: Reply(200, data, CHUNKED),
+    "chunked ranges": lambda data, wanted: with_headers(part_of(data, wanted), CHUNKED),
+    "short ranges": five_bytes_at_most,
+    "a suffix taken for a prefix": lambda data, wanted: part_of(data, wanted.replace("=-", "=0-")),
+    "always the first byte": lambda data, wanted: part_of(data, wanted and "bytes=0-0"),
+    "everything called HTML": lambda data, wanted: with_headers(part_of(data, wanted), HTML),
+}
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_unusual_replies_give_the_right_values(name):
+    def answer(request):
+        return request.key in FILES and READABLE[name](FILES[request.key], request.wanted)
+
+    with serving(FILES, intercept=answer) as (url, _):
+        assert (read(url) == VALUES).all()
+
+
+FAILURES = {
+    "status 503": Reply(503),
+    "status 403": Reply(403),
+    "status 405": Reply(405),
+    "status 204": Reply(204),
+    "status 400": Reply(400),
+    "web page": Reply(200, PAGE, HTML),
+    "login page": Reply(200, b"<div class='login'>Who are you?</div>", HTML),
+    "redirected": Reply(302, headers={"Location": "/login"}),
+    "broke off": Reply(200, b"{", {"Content-Length": 500}),
+    "encoding 'br'": Reply(200, b"?", {"Content-Encoding": "br"}),
+    "decode": Reply(200, b"not gzip", GZIP),
+}
+
+
+@pytest.mark.parametrize("key", ["zarr.json", "c/0/1"])
+@pytest.mark.parametrize("words", FAILURES)
+def test_a_failed_reply_is_an_error_of_the_store(words, key):
+    replies = {key: FAILURES[words], "login": Reply(200, b"Sign in", HTML)}
+    with (
+        serving(FILES, intercept=lambda request: replies.get(request.key)) as (url, _),
+        pytest.raises(StoreError, match=f"{key}: .*{words}"),
+    ):
+        read(url)
+
+
+def test_a_range_with_fewer_bytes_than_announced_is_an_error():
+    def answer(request):
+        reply = part_of(FILES[request.key], request.wanted)
+        return Reply(206, reply.body[:-1], reply.headers)
+
+    with serving(FILES, intercept=answer) as (url, _), pytest.raises(StoreError, match="but sent"):
+        read(url)
+
+
+def test_a_busy_server_is_asked_again():
+    busy = [Reply(503)]
+    with serving(FILES, intercept=lambda _: busy and busy.pop()) as (url, _):
+        assert (shardref.open_array(url).read() == VALUES).all()
+
+
+def test_a_reply_of_undeclared_length_has_a_limit(monkeypatch):
+    monkeypatch.setattr(http, "MOST_UNDECLARED_BYTES", 100)
+    with (
+        serving(FILES, intercept=lambda _: Reply(200, gzip.compress(bytes(999)), GZIP)) as (url, _),
+        pytest.raises(shardref.LimitError, match="100 bytes"),
+    ):
+        read(url)
+
+
+@pytest.mark.parametrize("kind", ["http", "s3"])
+@pytest.mark.parametrize(("replacement", "found"), [(b"other", b"other"), (None, None)])
+def test_a_value_that_changes_between_requests_is_read_again(kind, replacement, found):
+    files = {"data/key": b"first"}
+
+    def job(value):
+        if (start := value.read(0, 2)) is None:
+            return None
+        files.update({"data/key": replacement}) if replacement else files.clear()
+        return start.data + value.read(2, 3).data
+
+    with serving(files) as (url, _):
+        store = (
+            RemoteStore(f"{url}/data")
+            if kind == "http"
+            else RemoteStore("s3://data", endpoint=url, **S3_OPTIONS)
+        )
+        assert read_one_version(store, "key", job) == found
+
+
+@pytest.mark.parametrize("ranges", ["all", "no-suffix"])
+def test_s3_with_its_own_endpoint_variable_and_folder_markers(monkeypatch, ranges):
+    markers = dict.fromkeys(["data/a/", "data/a/c/", "data/a/c/0/", "data/a/c_$folder$"], b"")
+    with serving({**BUCKET, **markers, "data/a/empty": b""}, ranges) as (url, _):
+        monkeypatch.setenv("AWS_ENDPOINT_URL_S3", url)
+        assert (read("s3://data/a", timeout="10s", **S3_OPTIONS) == VALUES).all()
+        store = RemoteStore("s3://data/a", **S3_OPTIONS)
+        assert sorted(store.keys()) == sorted([*FILES, "empty"])
+        assert store.get("empty", -4, 4) == (b"", 0)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"timeout": "50ms"}, {"timeout": 0.05}, {"client_options": {"timeout": timedelta(0, 0.05)}}],
+)
+def test_a_time_out_over_http(options):
+    with (
+        serving(FILES, intercept=lambda _: time.sleep(0.5)) as (url, _),
+        pytest.raises(StoreError, match="timed out"),
+    ):
+        read(url, **options)
+
+
+def test_a_proxy_and_a_flag():
+    with serving({f"http://127.0.0.1:1/{key}": FILES[key] for key in FILES}) as (url, _):
+        assert (read("http://127.0.0.1:1", proxy_url=url, allow_http="True") == VALUES).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"timeout": "soon"}, "timeout must be a time"),
+        ({"retry_config": {"max_retries": -1}}, "whole number"),
+        ({"allow_http": "yes"}, "true or false"),
+        ({"client_options": "x"}, "dictionaries"),
+        ({"region": "x"}, "no option 'region'"),
+    ],
+)
+def test_a_bad_option_is_named(options, words):
+    with pytest.raises(StoreError, match=words):
+        RemoteStore("http://127.0.0.1:1", **options)
+
+
+def test_secrets_reach_the_server_and_no_message():
+    def check(request):
+        is_known = request.headers["Authorization"][6:] == base64.b64encode(b"me:s3/cret").decode()
+        return None if is_known and request.query == "sig=s3cret" else Reply(401)
+
+    with serving(FILES, intercept=check) as (url, _):
+        assert (read(url.replace("//", "//me:s3%2Fcret@") + "?sig=s3cret") == VALUES).all()
+    for location in (url.replace("//", "//me:s3cret@"), url.replace("//", "//me:s3cret/x@")):
+        with pytest.raises(StoreError) as caught:
+            read(f"{location}/a?sig=s3cret")
+        assert "s3cret" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("https://me:p@ss/w#rd@host/a", "https://me:***@host/a"),
+        ("https://token@host/a", "https://***@host/a"),
+        ("https://host/a?v=1&X-Amz-Signature=abc", "https://host/a?v=1&X-Amz-Signature=***"),
+        ("http://host:80/a@2x", "http://host:80/a@2x"),
+        ("abfs://container@account/a", "abfs://container@account/a"),
+    ],
+)
+def test_what_counts_as_a_secret(url, shown):
+    assert without_secrets(url) == shown
+
+
+def test_an_object_store_without_obstore_says_what_to_install(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "obstore.store", None)
+    with pytest.raises(StoreError, match="pip install obstore"):
+        shardref.open_array(tmp_path.as_uri())
