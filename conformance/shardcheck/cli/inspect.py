@@ -7,8 +7,9 @@ from pathlib import Path
 import click
 
 from shardcheck.cli import options
-from shardcheck.files import write_text
+from shardcheck.files import check_outputs, write_text
 from shardcheck.text import printable
+from shardcheck.tools.datasets.locations import local_input
 from shardcheck.tools.inspect.describe import describe
 from shardcheck.tools.inspect.picture import as_html, as_svg
 from shardcheck.tools.inspect.text import as_text
@@ -20,11 +21,15 @@ from shardref import Limits
 @click.option(
     "--shard",
     metavar="KEY",
-    help="The shard to show, such as c/0/1. By default the first that is stored.",
+    help="The shard to show, such as c/0/1. By default, the first stored shard is shown.",
 )
-@click.option("--all", "show_all", is_flag=True, help="Summarise nothing, however large the index.")
-@click.option("--json", "json_file", type=options.PATH, metavar="FILE", help="Write it as JSON.")
-@click.option("--svg", type=options.PATH, metavar="FILE", help="Draw it.")
+@click.option(
+    "--all", "show_all", is_flag=True, help="Show every entry and every fault, however many."
+)
+@click.option(
+    "--json", "json_file", type=options.PATH, metavar="FILE", help="Write the same as JSON."
+)
+@click.option("--svg", type=options.PATH, metavar="FILE", help="Write a picture of the shard.")
 @click.option(
     "--html", type=options.PATH, metavar="FILE", help="Write a page with the picture and the text."
 )
@@ -44,6 +49,7 @@ def command(
 
     LOCATION is an array, its zarr.json or one of its shards: in a folder, a zip file or at a URL.
     """
+    check_outputs([json_file, svg, html], [local_input(location)])
     found = describe(location, shard, limits, store_options, show_all)
     if Path("-") not in (json_file, svg, html):
         click.echo(printable(as_text(found)))

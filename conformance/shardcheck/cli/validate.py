@@ -1,95 +1,112 @@
 """`shardcheck validate`."""
 
+import io
 import json
+import signal
 import sys
-from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 
 from shardcheck.cli import options
 from shardcheck.cli.progress import progress_bar
-from shardcheck.files import write_text
-from shardcheck.text import counted, one_line
-from shardcheck.tools.validate.api import NodeReport, validate
-from shardref import Limits
-from shardref.core.versions import RELEASED
+from shardcheck.files import check_outputs, write_text
+from shardcheck.text import one_line
+from shardcheck.tools.datasets.findings import Finding
+from shardcheck.tools.datasets.locations import local_input
+from shardcheck.tools.validate.api import validate
+from shardcheck.tools.validate.results import Validation, ValidationInterrupted
+from shardcheck.tools.validate.text import FaultLines, summary
 
 
 @click.command("validate")
 @click.argument("location")
-@click.option("--index-only", is_flag=True, help="Fetch nothing but indexes.")
+@click.option("--index-only", is_flag=True, help="Check the shard indexes, and read no chunk.")
 @click.option(
     "--values",
-    type=options.PATH,
-    metavar="FILE.npy",
-    help="Also compare the array with these values.",
+    metavar="SOURCE",
+    help="Also compare the values with those of a .npy file, or of another Zarr array or group.",
+)
+@click.option("--complete", is_flag=True, help="Count a shard that is not stored as a fault.")
+@click.option(
+    "--ignore",
+    multiple=True,
+    metavar="CLAUSE",
+    help="Do not count faults under this clause, such as core.document. They are still shown.",
+)
+@click.option(
+    "--spec",
+    type=options.SPEC,
+    help="Hold the arrays to this version of the specification. By default, any version will do.",
 )
 @click.option(
     "--strict",
     is_flag=True,
-    help="Fail on a warning, a need for the draft, or anything left unchecked.",
+    help="Also fail on a warning, on an array that needs the draft, and on parts left unchecked.",
 )
 @click.option(
-    "--json", "json_file", type=options.PATH, metavar="FILE", help="Write the result as JSON."
+    "--json",
+    "json_file",
+    type=options.PATH,
+    metavar="FILE",
+    help="Write the result as JSON, also after Ctrl-C.",
+)
+@click.option(
+    "--resume",
+    type=options.PATH,
+    metavar="FILE",
+    help="Go on from the JSON of an interrupted run. Shards that have changed are checked again.",
+)
+@click.option(
+    "--dask", metavar="ADDRESS", help="Check the shards on the Dask cluster with this scheduler."
 )
 @options.store_options
 @options.limit_options
 @options.jobs_option
-def command(
-    location: str,
-    index_only: bool,
-    values: Path | None,
-    strict: bool,
-    json_file: Path | None,
-    store_options: dict[str, str],
-    limits: Limits,
-    jobs: int,
-) -> None:
-    """Check an array, one of its shards, or every array under a group. It never writes there.
+def command(location: str, strict: bool, json_file: Path | None, **given: Any) -> None:
+    """Check an array, one of its shards, or every array under a group. The data is never changed.
 
     LOCATION is a folder, a zip file, or a URL such as https://... or s3://...
     """
-    with progress_bar() as progress:
-        result = validate(
-            location,
-            index_only=index_only,
-            values=values,
-            limits=limits,
-            jobs=jobs,
-            store_options=store_options,
-            progress=progress,
-        )
-    lines = [line for one in result.arrays for line in _lines(one, location, index_only)]
-    if len(result.arrays) != 1:
-        counts = Counter(one.status for one in result.arrays)
-        lines.append(
-            ", ".join(f"{count} {status}" for status, count in counts.items())
-            or "The group holds no array."
-        )
-    click.echo("\n".join(map(one_line, lines)), err=str(json_file) == "-")
-    if json_file:
-        write_text(json_file, json.dumps(result.to_json(), indent=1) + "\n")
+    inputs = [local_input(source) for source in (location, given["values"]) if source]
+    check_outputs([json_file], inputs)
+    stream, faults = sys.stderr if str(json_file) == "-" else sys.stdout, FaultLines()
+
+    def show(path: str, finding: Finding) -> None:
+        if line := faults.line(path, finding):
+            # While the progress bar is on a terminal, lines have to go through its stream.
+            is_shared = stream.isatty() and sys.stderr.isatty()
+            print(one_line(line), file=sys.stderr if is_shared else stream, flush=True)
+
+    try:
+        with progress_bar() as progress:
+            result = validate(location, progress=progress, on_finding=show, **given)
+    except ValidationInterrupted as interruption:
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # A second Ctrl-C would lose them.
+        try:
+            _keep(interruption.validation, json_file or given["resume"], inputs)
+        finally:
+            signal.signal(signal.SIGINT, handler)
+        raise
+    _report(result, json_file)
     sys.exit(result.exit_status(strict))
 
 
-def _lines(one: NodeReport, location: str, index_only: bool) -> Iterator[str]:
-    verdicts = {
-        "error": f"COULD NOT BE CHECKED: {one.error}",
-        "invalid": f"INVALID, {counted(len(one.findings), 'fault')}",
-        "passed-over": f"passed over ({one.kind})",
-        "partly-checked": "only partly checked, and no fault in that part",
-        "valid": "indexes are valid; no chunk was read" if index_only else "valid",
-    }
-    yield f"{location if one.path == '.' else one.path}: {verdicts[one.status]}"
-    if one.needs:
-        version = f"needs version {one.needs}" + ", since inner chunks are clipped" * (
-            one.needs != RELEASED
-        )
-        shards = f"{one.shards:,} of {counted(one.possible_shards, 'shard')}"
-        size = f"{counted(one.stored_bytes, 'byte')}, {one.unused_bytes:,} unused"
-        yield f"  {version}; {shards}, {counted(one.chunks, 'chunk')}, {size}"
-    yield from (f"  {finding}" for finding in one.findings)
-    yield from (f"  warning: {warning}" for warning in one.warnings)
-    yield from (f"  not checked: {what}" for what in one.unchecked)
+def _keep(result: Validation, json_file: Path | None, inputs: list[Path | None]) -> None:
+    check_outputs([json_file], inputs)
+    _report(result, json_file)
+    advice = "Pass --json FILE to keep results that --resume can go on from."
+    if json_file and str(json_file) != "-":
+        advice = f"To go on, run the same command with --resume {json_file}"
+    click.echo(one_line(advice), err=True)
+
+
+def _report(result: Validation, json_file: Path | None) -> None:
+    """The file comes first, since Ctrl-C may also have ended whatever reads the text."""
+    try:
+        if json_file:
+            json.dump(result.to_json(), text := io.StringIO(), indent=1)  # Leaner than `dumps`.
+            write_text(json_file, text.getvalue() + "\n")
+    finally:
+        click.echo("\n".join(map(one_line, summary(result))), err=str(json_file) == "-")

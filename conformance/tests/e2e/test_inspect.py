@@ -1,4 +1,4 @@
-"""The X-ray."""
+"""Showing where the bytes of a shard go."""
 
 import itertools
 import json
@@ -60,6 +60,7 @@ def test_text(cli, case, status, words):
     assert words in output and output.count("\n") < 150
 
 
+@pytest.mark.slow
 def test_every_byte_of_every_shard_is_mapped_once_and_can_be_drawn(corpus):
     def check(shard):
         edges = [0, *(span["stop"] for span in shard["spans"])]

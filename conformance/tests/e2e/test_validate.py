@@ -73,7 +73,7 @@ def test_a_group_that_the_peers_wrote(cli):
     assert statuses == {
         "deep/sharded": "valid",
         "old": "passed-over",
-        "plain": "passed-over",
+        "plain": "valid",
         "ts": "valid",
     }
     assert "old: passed over (Zarr v2 array)" in output and "2 of 2 shards, 6 chunks" in output
@@ -82,9 +82,9 @@ def test_a_group_that_the_peers_wrote(cli):
         url,
         _,
     ):  # It cannot list, so the consolidated metadata names the arrays.
-        assert "2 valid" in cli("validate", url)
+        assert "3 valid" in cli("validate", url)
     shutil.make_archive("g", "zip", ".", "g")
-    assert "2 valid, 2 passed-over" in cli("validate", "g.zip")
+    assert "3 valid, 1 passed-over" in cli("validate", "g.zip")
 
 
 @pytest.mark.parametrize("at", ["start", "end"])
@@ -136,8 +136,8 @@ def test_intended_values(cli, folder):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"codecs": [sharding((2, 4), LITTLE, codec("zfp"))]}, "lacks the codec 'zfp'"),
-        ({"data_type": "bfloat16", "fill_value": "NaN"}, "lacks the data type 'bfloat16'"),
+        ({"codecs": [sharding((2, 4), LITTLE, codec("squeeze"))]}, "lacks the codec 'squeeze'"),
+        ({"data_type": "flaot32", "fill_value": "NaN"}, "'flaot32' (did you mean 'float32'?)"),
     ],
 )
 def test_an_unknown_extension_leaves_the_indexes_to_check(cli, folder, changes, words):

@@ -1,26 +1,30 @@
-"""From whatever a person points at to the arrays there."""
+"""Opening what a person points at: a group, an array, its `zarr.json` or one of its shards."""
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
 from shardcheck.audit.arrays import looks_like_a_shard
 from shardcheck.errors import ShardcheckError
-from shardref import Part, RemoteStore, Store, StoreError, open_store
+from shardref import RemoteStore, Store, open_store
+from shardref.access.stores import OpenValue, VersionedStore, open_value
+from shardref.access.urls import without_secrets
 
 NODE_KEYS = ("zarr.json", ".zarray", ".zgroup")
 
 
 @dataclass(frozen=True)
-class Below:
+class Below(VersionedStore):
     """The part of a store under a prefix."""
 
     store: Store
     prefix: str
 
-    def get(self, key: str, start: int, length: int) -> Part | None:
-        return self.store.get(self.prefix + key, start, length)
+    def open_value(self, key: str) -> AbstractContextManager[OpenValue]:
+        return open_value(self.store, self.prefix + key)
 
     def keys(self, prefix: str = "") -> Iterator[str]:
         return (key.removeprefix(self.prefix) for key in self.store.keys(self.prefix + prefix))
@@ -32,47 +36,60 @@ class Target:
 
     store: Store
     name: str
+    """The location as it was given, without passwords."""
+    place: str
+    """The top of the store, as an absolute path or a URL."""
     key: str | None = None
 
 
+def is_url(location: str) -> bool:
+    """Whether a location is a URL, and not a path."""
+    return "://" in location
+
+
+def absolute_path(location: str | os.PathLike[str]) -> Path:
+    """A path as a shell would understand it. `~name` stays as it is if there is no such user."""
+    return Path(os.path.expanduser(location)).absolute()  # noqa: PTH111
+
+
 def find_target(location: str | os.PathLike[str], options: Mapping[str, str]) -> Target:
-    """An array or group, its zarr.json or a shard: in a folder, in a zip file or at a URL."""
+    """The store at a location in a folder, in a zip file or at a URL."""
     text = os.fspath(location)
-    is_url = "://" in text
+    if is_url(text):
+        place, mark, query = text.partition("?")
+        name, place, query = without_secrets(text), place.rstrip("/"), mark + query
+    else:
+        name, place, query = text, absolute_path(text).as_posix(), ""
 
-    def store_at(place: str) -> Store:
-        return RemoteStore(place, **options) if is_url else open_store(Path(place or "/"))
+    def target_at(top: str, key: str | None = None) -> Target:
+        store = RemoteStore(top + query, **options) if is_url(text) else open_store(top or "/")
+        return Target(store, name, top + query or "/", key)
 
-    place = text.rstrip("/") if is_url else Path(text).expanduser().absolute().as_posix()
     parent, _, last = place.rpartition("/")
     if last in NODE_KEYS:
-        return Target(store_at(parent), text)
-    store = store_at(place)
-    if not is_node(store):
+        return target_at(parent)
+    target = target_at(place)
+    if not any(target.store.get(key, 0, 1) for key in NODE_KEYS):
         parts = place.split("/")
-        for cut in reversed(range(3 if is_url else 1, len(parts))):
+        for cut in reversed(range(3 if is_url(text) else 1, len(parts))):
             if not looks_like_a_shard(key := "/".join(parts[cut:])):
                 break
-            if (outer := store_at("/".join(parts[:cut]))).get("zarr.json", 0, 1):
-                return Target(outer, text, key)
-    is_in_zip = any(candidate.is_file() for candidate in Path(place).parents)
-    if not is_url and not is_in_zip and not Path(place).exists():
-        raise ShardcheckError(f"{text} does not exist")
-    return Target(store, text)
+            if (outer := target_at("/".join(parts[:cut]), key)).store.get("zarr.json", 0, 1):
+                return outer
+    if not is_url(text) and not _holder(Path(place)).exists():
+        raise ShardcheckError(f"{name} does not exist")
+    return target
 
 
-def is_node(store: Store) -> bool:
-    """Whether the top of a store is an array or a group, of either Zarr format."""
-    return any(store.get(key, 0, 1) for key in NODE_KEYS)
+def local_input(location: str) -> Path | None:
+    """The folder or file on this machine that is read for a location, which no output may touch."""
+    if is_url(location):
+        is_local = location.lower().startswith("file://")
+        return local_input(unquote(location[len("file://") :])) if is_local else None
+    # The location may be a shard or a zarr.json, and then the whole array is an input.
+    return _holder(Path(find_target(location, {}).place))
 
 
-def node_paths(store: Store) -> list[str] | None:
-    """The prefix of every node below the top, or None if the store cannot list."""
-    try:
-        paths = {
-            key.rpartition("/")[0] for key in store.keys() if key.rpartition("/")[2] in NODE_KEYS
-        }
-    except StoreError:
-        return None
-    # macOS adds such a folder to the zip files that it makes.
-    return sorted(f"{path}/" for path in paths if path and not path.startswith("__MACOSX"))
+def _holder(path: Path) -> Path:
+    """The zip file that a path leads into, or else the path itself."""
+    return next((part for part in path.parents if part.is_file()), path)

@@ -1,83 +1,120 @@
-"""Reading a real zarr.json as far as it goes: as people save it, and with unknown extensions."""
+"""Reading a real `zarr.json` as far as possible, in spite of faults and unknown extensions."""
 
 import codecs
+import hashlib
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from shardcheck.files import decode_text
-from shardcheck.recipes.metadata import LITTLE, Json, gzip
+from shardcheck.tools.datasets.documents import SHARDING, extension_name
 from shardcheck.tools.datasets.findings import Finding
+from shardcheck.tools.datasets.repairs import repair
+from shardcheck.tools.datasets.unknown import PartialParser, reason
 from shardref import (
     InvalidMetadataError,
+    LimitError,
     Limits,
     Metadata,
+    NeedsDraftError,
     Store,
     UnsupportedError,
     needed_version,
     parse_metadata,
 )
-from shardref.core.codecs.parsing import CODECS
-from shardref.core.data_types import parse_data_type
-from shardref.core.documents import Number, check_members, load_document, may_ignore, parse_integer
-from shardref.core.errors import LimitError, brief
+from shardref.core.codecs.sharding import Sharding
+from shardref.core.documents import (
+    Json,
+    Number,
+    check_members,
+    load_document,
+    parse_integer,
+    refuse,
+)
+from shardref.core.errors import UnknownMemberError
 from shardref.core.metadata import METADATA_KEY
+from shardref.core.versions import known_versions
 
-_SHARDING = "sharding_indexed"
-_OPAQUE = [LITTLE, gzip()]
-"""Stands in for codecs that cannot be run: its size is unknown, and it is never decoded."""
+ARRAY, UNSHARDED, GROUP = "array", "unsharded array", "group"
+V2_ARRAY, V2_GROUP = "Zarr v2 array", "Zarr v2 group"
 
 
 @dataclass
 class Node:
-    """What a store's metadata came to."""
+    """An array or a group, as its metadata describes it."""
 
-    kind: str = "array"
-    """array, group, "unsharded array", "Zarr v2 array" or "Zarr v2 group"."""
+    kind: str = ARRAY
     document: Json = None
+    """As it is stored, without repairs."""
+    digest: str = ""
+    """Changes whenever the stored metadata does."""
     metadata: Metadata | None = None
-    """Set if its shards can be examined."""
+    """Set if the array's shards can be examined."""
     needs: str | None = None
-    can_decode: bool = True
+    """The oldest version of the specification that allows the array."""
     findings: list[Finding] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    unchecked: list[str] = field(default_factory=list)
+    unknown: list[str] = field(default_factory=list)
+    """Why some of the array cannot be decoded, each as a clause that can follow "because"."""
+    assumes_shape: bool = False
+    """Whether an index lies behind an unknown codec, which may have changed the shape."""
+    error: str | None = None
+    """Why the metadata could not be read."""
+
+    @property
+    def is_group(self) -> bool:
+        """Whether it is a group, in either Zarr format."""
+        return self.kind in (GROUP, V2_GROUP)
+
+    @property
+    def has_index(self) -> bool:
+        """Whether it is sharded, and its outermost index can be found."""
+        return bool(self.metadata and isinstance(self.metadata.codecs.array_to_bytes, Sharding))
+
+    @property
+    def unchecked(self) -> list[str]:
+        """What cannot be checked, and why."""
+        what = "the values in the chunks" if self.has_index else "the indexes and the values"
+        what = what if self.metadata else "any shard"
+        return [f"{what}, because {' and '.join(self.unknown)}"] if self.unknown else []
 
 
-def read_node(store: Store, limits: Limits) -> Node | None:
+def read_node(store: Store, limits: Limits, spec: str | None = None) -> Node | None:
     """The node at the top of a store, or None if there is none."""
     part = store.get(METADATA_KEY, 0, limits.metadata_bytes)
     if part is None:
-        kinds = {".zarray": "Zarr v2 array", ".zgroup": "Zarr v2 group"}
+        kinds = {".zarray": V2_ARRAY, ".zgroup": V2_GROUP}
         return next((Node(kind) for key, kind in kinds.items() if store.get(key, 0, 1)), None)
-    node = Node()
     try:
         limits.check("metadata_bytes", part.size)
-        node.document = _load(part.data, node)
-        if isinstance(node.document, dict) and node.document.get("node_type") == "group":
-            node.kind = "group"
-            optional = ["attributes", "consolidated_metadata"]
-            check_members(
-                node.document, "the group", "core.document", ["zarr_format", "node_type"], optional
-            )
-            parse_integer(node.document["zarr_format"], "zarr_format", "core.zarr-format", 3, 3)
-        else:
-            _read_array(node, limits)
-    except (InvalidMetadataError, UnsupportedError) as error:
-        # There is no registry of members, as there is of names: an unknown one can only be refused.
-        if isinstance(error, UnsupportedError) and "unknown member" not in error.problem:
-            node.unchecked.append(f"any shard, because of an {error.problem}")
-        else:
-            node.findings.append(Finding.of(error))
+        return parse_node(part.data, limits, spec)
     except LimitError as error:
         raise error.under(METADATA_KEY) from None
-    return node
 
 
-def _load(data: bytes, node: Node) -> Json:
+def parse_node(data: bytes, limits: Limits, spec: str | None = None) -> Node:
+    """The node that the bytes of a `zarr.json` describe."""
+    node = Node(digest=hashlib.sha256(data).hexdigest())
     if data.startswith(codecs.BOM_UTF8):
         node.warnings.append(
             "zarr.json starts with a byte order mark, which many JSON parsers refuse"
         )
+    try:
+        node.document = _load(data, node)
+        if isinstance(node.document, dict) and node.document.get("node_type") == "group":
+            node.kind = GROUP
+            _check_group(node.document)
+        else:
+            _read_array(node, _load(data, node), limits, spec)  # Repairs edit this second copy.
+    except (InvalidMetadataError, UnknownMemberError) as error:
+        node.findings.append(Finding.of(error))
+    except UnsupportedError as error:
+        node.unknown.append(reason(error))
+    node.findings = list(dict.fromkeys(node.findings))
+    return node
+
+
+def _load(data: bytes, node: Node) -> Json:
     try:
         return load_document(data)
     except InvalidMetadataError as error:
@@ -89,62 +126,54 @@ def _load(data: bytes, node: Node) -> Json:
         return document
 
 
-def _read_array(node: Node, limits: Limits) -> None:
-    chain = node.document.get("codecs") if isinstance(node.document, dict) else None
-    if isinstance(chain, list) and chain and _SHARDING not in map(_name, chain):
-        node.kind = "unsharded array"
-        return
+def _check_group(document: Json) -> None:
+    required, optional = ["zarr_format", "node_type"], ["attributes", "consolidated_metadata"]
+    check_members(document, "the group", "core.document", required, optional)
+    parse_integer(document["zarr_format"], "zarr_format", "core.zarr-format", 3, 3)
+    if not isinstance(document.get("attributes", {}), dict):
+        refuse("attributes", "an object", document["attributes"], "core.attributes")
+
+
+def _read_array(node: Node, document: Json, limits: Limits, spec: str | None) -> None:
+    """Note each fault, and go on for as long as the faults can be repaired."""
+    chain = document.get("codecs") if isinstance(document, dict) else None
+    if isinstance(chain, list) and chain and SHARDING not in map(extension_name, chain):
+        node.kind = UNSHARDED
+    while node.metadata is None:
+        try:
+            _parse(node, document, limits, spec)
+        except NeedsDraftError as error:
+            node.findings.append(Finding.of(error))
+            spec = None
+        except (InvalidMetadataError, UnknownMemberError) as error:
+            if node.kind == UNSHARDED and isinstance(error, UnknownMemberError):
+                node.unknown.append(error.problem)
+                return
+            node.findings.append(Finding.of(error))
+            if not repair(document, error):
+                return
+    node.warnings += node.metadata.warnings
+
+
+def _parse(node: Node, document: Json, limits: Limits, spec: str | None) -> None:
     try:
-        node.metadata = parse_metadata(node.document, limits=limits)
+        node.metadata = parse_metadata(document, spec, limits)
+        node.needs = needed_version(document, limits)
+    except UnknownMemberError:
+        raise
     except UnsupportedError:
-        _stand_in(node)
-        node.metadata = parse_metadata(node.document, limits=limits)
-    node.needs = needed_version(node.document, limits)
+        _parse_partly(node, document, limits, spec)
 
 
-def _name(extension: Json) -> Json:
-    return extension.get("name") if isinstance(extension, dict) else extension
-
-
-def _lacking(chain: Json) -> list[str]:
-    """The codecs in one list that the reference cannot run."""
-    names = []
-    for item in chain if isinstance(chain, list) else []:
-        settings = item.get("configuration") if isinstance(item, dict) else None
-        if _name(item) not in CODECS and not may_ignore(item):
-            names.append(f"codec {brief(_name(item))}")
-        elif isinstance(settings, dict) and settings.get("cname") == "snappy":
-            names.append("blosc's snappy compressor")
-    return names
-
-
-def _stand_in(node: Node) -> None:
-    """Replace whatever lies below the deepest index that can still be found."""
-    document, lacking, deepest, levels = node.document, [], None, 0
-    chain = document.get("codecs")
-    while isinstance(chain, list) and not (lacking := _lacking(chain)):
-        found = [
-            item.get("configuration")
-            for item in chain
-            if isinstance(item, dict) and _name(item) == _SHARDING
-        ]
-        if (
-            not found
-            or not isinstance(found[0], dict)
-            or (lacking := _lacking(found[0].get("index_codecs")))
-        ):
+def _parse_partly(node: Node, document: Json, limits: Limits, spec: str | None) -> None:
+    names = [version.name for version in known_versions()]
+    *older, newest = known_versions()[: names.index(spec) + 1 if spec else None]
+    for parser in map(PartialParser, older):
+        with suppress(InvalidMetadataError):
+            node.metadata = parser.parse(document, limits)
             break
-        deepest, chain, levels = found[0], found[0].get("codecs"), levels + 1
-    try:
-        parse_data_type(document.get("data_type"))
-    except UnsupportedError:
-        lacking.append(f"data type {brief(_name(document['data_type']))}")
-        document.update(data_type="uint8", fill_value=0)
-    except InvalidMetadataError:
-        return
-    if deepest is not None and lacking:
-        deepest["codecs"], node.can_decode = _OPAQUE, False
-        what = "the content of inner chunks" + (f" below level {levels}" if levels > 1 else "")
-        node.unchecked.append(
-            f"{what} and the metadata for it, because the reference lacks the {', '.join(lacking)}"
-        )
+    else:
+        parser = PartialParser(newest)
+        node.metadata = parser.parse(document, limits)
+    node.needs, node.assumes_shape = parser.version.name, parser.assumes_shape
+    node.unknown = list(dict.fromkeys(parser.reasons))

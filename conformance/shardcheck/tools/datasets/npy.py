@@ -1,36 +1,40 @@
 """Values that the user gives, in memory or as a .npy file."""
 
 import os
+from typing import Any
 
 import numpy as np
 
 from shardcheck.errors import ShardcheckError
-from shardcheck.protocol.data import Values, is_text
+from shardcheck.protocol.data import Values
+from shardcheck.tools.datasets.locations import absolute_path
 from shardref.core.representation import Representation
 
 
 def load_npy(source: Values | str | os.PathLike[str]) -> Values:
-    """Values as they are, or from a .npy file, which is mapped and not read."""
+    """Values as they are, or from a .npy file, which is mapped into memory and not read."""
     if isinstance(source, np.ndarray):
         return source
     try:
-        values = np.load(source, mmap_mode="r", allow_pickle=False)
+        values = np.load(absolute_path(source), mmap_mode="r", allow_pickle=False)
     except OSError as error:
         raise ShardcheckError(f"cannot read {source}: {error.strerror or error}") from None
-    except (ValueError, EOFError):
+    except Exception:  # NumPy passes on the errors of zipfile and of Python's own parser.
         values = None
     if not isinstance(values, np.ndarray):
-        raise ShardcheckError(f"{source} is not a .npy file of numbers or fixed-width strings")
+        raise ShardcheckError(
+            f"{source} is not a complete .npy file of values with a fixed size;"
+            " write it with numpy.save, not numpy.savez"
+        )
     return values
 
 
-def check_fit(values: Values, array: Representation) -> None:
-    """Values are compared by their bits, so nothing is ever cast."""
-    if values.shape != array.shape:
-        raise ShardcheckError(
-            f"the values have the shape {list(values.shape)}, but the array {list(array.shape)}"
-        )
-    if values.dtype.newbyteorder("=") != array.dtype and not (
-        is_text(array.dtype) and values.dtype.kind in "OU"
-    ):
-        raise ShardcheckError(f"the values are {values.dtype}, but the array is {array.dtype}")
+def misfit(shape: tuple[int, ...], dtype: np.dtype[Any], array: Representation) -> str | None:
+    """Why values cannot be those of an array. Values are compared by their bits, and never cast."""
+    if shape != array.shape:
+        return f"the values have the shape {list(shape)}, but the array has {list(array.shape)}"
+    # An array of objects holds elements that vary in length, which NumPy can hold in several ways.
+    is_same = (
+        dtype.kind in "OUTS" if array.dtype == object else np.can_cast(dtype, array.dtype, "equiv")
+    )
+    return None if is_same else f"the values are {dtype}, but the array is {array.dtype}"

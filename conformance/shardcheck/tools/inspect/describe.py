@@ -1,4 +1,4 @@
-"""The anatomy of an array and one of its shards, as plain data that every view is drawn from."""
+"""An array and one of its shards as plain data, from which the text and the picture are made."""
 
 import itertools
 import math
@@ -8,15 +8,20 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
-from shardcheck.audit.levels import levels, name_of
-from shardcheck.audit.places import Place, shard_at, shard_counts, shard_positions
+from shardcheck.audit.places import shard_at, shard_counts, shard_positions
 from shardcheck.audit.shards import ShardMap, audit_shard
 from shardcheck.errors import ShardcheckError
 from shardcheck.protocol.data import show
-from shardcheck.tools.datasets.findings import Finding, bounds
-from shardcheck.tools.datasets.locations import Below, find_target, node_paths
-from shardcheck.tools.datasets.nodes import Node, read_node
+from shardcheck.tools.datasets.documents import SHARDING, configuration_of, extension_name
+from shardcheck.tools.datasets.findings import Finding, region_of, summed
+from shardcheck.tools.datasets.hierarchy import Hierarchy
+from shardcheck.tools.datasets.locations import Below, Target, find_target
+from shardcheck.tools.datasets.nodes import ARRAY, GROUP, Node, read_node
 from shardref import ORDERS, Limits, Metadata, Store, StoreError
+from shardref.core.chain import Chain
+from shardref.core.codecs.crc32c import Crc32c
+from shardref.core.codecs.sharding import Sharding
+from shardref.core.documents import Json
 from shardref.core.grids import Position
 from shardref.core.orders import in_order
 
@@ -25,6 +30,11 @@ SHOWN = 64
 """Entries of one index, beyond which it is summarised."""
 _NESTED_SHOWN = 4
 _MOST_PROBED = 1000
+_MOST_SEARCHED = 200
+_MAY_CHANGE_SHAPE = (
+    "the index could not be read: either an unknown codec changes the shape of the shard,"
+    " or the shard is damaged"
+)
 
 Description = dict[str, Any]
 
@@ -38,57 +48,47 @@ def describe(
 ) -> Description:
     """The array at a location, and the given shard or else the first that is stored."""
     target = find_target(location, options)
-    store, node = _the_array(target.store, target.name, limits)
-    result: Description = {
+    store, node = _the_array(target, limits)
+    findings, array, shown = list(node.findings), None, None
+    if metadata := node.metadata:
+        array = _geometry(node, metadata)
+        position = _chosen(store, metadata, key or target.key) if node.has_index else None
+        if position is not None:
+            key = metadata.key_encoding.encode(position)
+            shard = audit_shard(store, key, metadata, position)
+            region = region_of(metadata, position)
+            shown = {"key": key, "region": region, "map": shard and _describe(shard, show_all)}
+            if node.assumes_shape and shard and any(one.has_bad_index for _, one in shard.walk()):
+                node.warnings.append(_MAY_CHANGE_SHAPE)
+            elif shard:
+                faults = [Finding.of(one, metadata, position) for one in shard.all_faults(key)]
+                findings += faults if show_all else summed(faults)
+    return {
         "format": INSPECTION_FORMAT,
         "location": target.name,
-        "array": None,
-        "shard": None,
-    }
-    findings, metadata = node.findings, node.metadata
-    if metadata:
-        result["array"] = _geometry(node, metadata)
-        position = _chosen(store, metadata, key or target.key)
-    if metadata and position is not None:
-        key = metadata.key_encoding.encode(position)
-        shard = audit_shard(store, key, metadata, position, decode=node.can_decode)
-        region = bounds(Place.of_shard(metadata, position).box(metadata.array.shape))
-        result["shard"] = {
-            "key": key,
-            "region": region,
-            "map": shard and _describe(shard, show_all),
-        }
-        findings += [
-            Finding.of(fault, metadata, position)
-            for fault in (shard.all_faults(key) if shard else [])
-        ]
-    notes = [*node.warnings, *(f"not checked: {what}" for what in node.unchecked)]
-    return {
-        **result,
+        "array": array,
+        "shard": shown,
         "findings": [{**asdict(one), "text": str(one)} for one in findings],
-        "notes": notes,
+        "notes": [*node.warnings, *(f"not checked: {what}" for what in node.unchecked)],
     }
 
 
-def _the_array(store: Store, name: str, limits: Limits) -> tuple[Store, Node]:
-    node = read_node(store, limits)
-    if node is None or (node.kind == "group" and not node.findings):
-        below = {
-            path: read_node(Below(store, path), limits) for path in (node_paths(store) or [])[:200]
-        }
-        arrays = {path: one for path, one in below.items() if one and one.kind == "array"}
+def _the_array(target: Target, limits: Limits) -> tuple[Store, Node]:
+    """The array at the top of the store, or else the only sharded array below it."""
+    prefix, node = "", read_node(target.store, limits)
+    if node is None or (node.kind == GROUP and not node.findings):
+        below = itertools.islice(Hierarchy(target.store, limits).find_all(), _MOST_SEARCHED)
+        arrays = {path: one for path, one in below if one.kind == ARRAY}
         if len(arrays) != 1:
-            choice = (
-                f"; name one of {', '.join(path.rstrip('/') for path in list(arrays)[:8])}"
-                if arrays
-                else ""
-            )
-            raise ShardcheckError(f"{name} is not a Zarr v3 array{choice}")
-        path, node = arrays.popitem()
-        store = Below(store, path)
-    if node.kind not in ("array", "group"):
-        raise ShardcheckError(f"{name} has no shards to show ({node.kind})")
-    return store, node
+            names = ", ".join(path.rstrip("/") for path in list(arrays)[:8])
+            advice = f"; name one of {names}" if arrays else ""
+            raise ShardcheckError(f"{target.name} is not a Zarr v3 array{advice}")
+        prefix, node = arrays.popitem()
+    if node.error:
+        raise ShardcheckError(f"{target.name}: {node.error}")
+    if node.kind not in (ARRAY, GROUP):
+        raise ShardcheckError(f"{target.name} has no shards to show ({node.kind})")
+    return Below(target.store, prefix), node
 
 
 def _chosen(store: Store, metadata: Metadata, key: str | None) -> Position | None:
@@ -109,34 +109,34 @@ def _chosen(store: Store, metadata: Metadata, key: str | None) -> Position | Non
 
 
 def _geometry(node: Node, metadata: Metadata) -> Description:
-    def names(codecs: list[Any]) -> list[str]:
-        return list(map(name_of, codecs))
-
-    grid = node.document["chunk_grid"]["configuration"]
-    found = [
-        {
-            "before": names(level.before),
-            "chunk_shape": list(map(int, level.configuration["chunk_shape"])),
-            "codecs": names(level.configuration["codecs"]),
-            "index_codecs": names(level.configuration["index_codecs"]),
-            "index_location": level.configuration.get("index_location", "end"),
-            "after": names(level.after),
-        }
-        for level in levels(node.document)
-    ]
-    if not node.can_decode:
-        found[-1]["codecs"] = ["unknown"]
+    is_type_known = extension_name(node.document["data_type"]) == metadata.array.data_type.name
+    is_regular = extension_name(node.document["chunk_grid"]) == "regular"
     return {
         "shape": metadata.array.shape,
-        "data_type": name_of(node.document["data_type"]) if node.can_decode else "unchecked",
-        "fill_value": show(metadata.array.fill_element()) if node.can_decode else None,
+        "data_type": extension_name(node.document["data_type"]),
+        "fill_value": show(metadata.array.fill_element()) if is_type_known else None,
         "needs": node.needs,
-        "shard_shape": [axis.runs[0][0] for axis in metadata.grid.axes]
-        if "chunk_shape" in grid
-        else None,
+        "shard_shape": [axis.runs[0][0] for axis in metadata.grid.axes] if is_regular else None,
         "shards": shard_counts(metadata),
-        "levels": found,
+        "levels": list(_levels(node.document["codecs"], metadata.codecs)),
     }
+
+
+def _levels(codecs: list[Json], chain: Chain) -> Iterator[Description]:
+    """Each level of sharding whose index can be found, with its codecs as the file names them."""
+    while isinstance(sharding := chain.array_to_bytes, Sharding):
+        names = list(map(extension_name, codecs))
+        place = names.index(SHARDING)
+        configuration = configuration_of(codecs[place])
+        codecs, chain = configuration["codecs"], sharding.codecs
+        yield {
+            "before": names[:place],
+            "chunk_shape": list(sharding.chunk_shape),
+            "codecs": list(map(extension_name, codecs)),
+            "index_codecs": list(map(extension_name, configuration["index_codecs"])),
+            "index_location": sharding.index_location,
+            "after": names[place + 1 :],
+        }
 
 
 def _describe(shard: ShardMap, show_all: bool) -> Description:
@@ -151,7 +151,7 @@ def _describe(shard: ShardMap, show_all: bool) -> Description:
         *sorted(faulty & set(shard.nested))[:most],
         *sorted(set(shard.nested) - faulty)[: most and _NESTED_SHOWN],
     ]
-    is_readable = bool(shard.entries) or not shard.faults
+    is_readable = bool(shard.entries) or (shard.index_section is not None and not shard.faults)
     entries = [
         {
             "position": position,
@@ -197,7 +197,8 @@ def _spans(shard: ShardMap, faulty: set[Position], is_readable: bool) -> Iterato
         (entry.offset, entry.offset + entry.nbytes, at) for at, entry in shard.entries.items()
     ]
     if section := shard.index_section:
-        end = section.stop - 4 * len(shard.sharding.index_codecs.bytes_to_bytes)
+        after = shard.sharding.index_codecs.bytes_to_bytes
+        end = section.stop - 4 * len(after) * all(isinstance(codec, Crc32c) for codec in after)
         claims += [(section.start, end, "index"), (end, section.stop, "checksum")]
     events: dict[int, list[tuple[bool, Any]]] = {0: [], shard.size: []}
     for start, stop, owner in claims:
@@ -213,16 +214,8 @@ def _spans(shard: ShardMap, faulty: set[Position], is_readable: bool) -> Iterato
             else:
                 del owners[owner]
         chunks = [owner for owner in itertools.islice(owners, SHOWN) if not isinstance(owner, str)]
-        kind = next((name for name in ("index", "checksum") if name in owners), None)
-        kind = kind or (
-            "shared"
-            if len(chunks) > 1
-            else "chunk"
-            if chunks
-            else "unused"
-            if is_readable
-            else "unknown"
-        )
+        kind = ["unused" if is_readable else "unknown", "chunk", "shared"][min(len(chunks), 2)]
+        kind = next((name for name in ("index", "checksum") if name in owners), kind)
         is_bad = not faulty.isdisjoint(chunks) or (
             is_index_bad and (kind in ("index", "checksum") or not section)
         )

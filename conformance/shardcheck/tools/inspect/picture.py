@@ -1,4 +1,4 @@
-"""An anatomy as a picture that links the grid of inner chunks to the strip of bytes."""
+"""A picture of a shard that links the grid of inner chunks to the strip of bytes."""
 
 import math
 from typing import Any
@@ -14,7 +14,7 @@ _GREYS = {"index": "#c9d3e0", "checksum": "#9aa8bb", "many": "#e3dcc8"}
 
 
 def as_svg(description: Description) -> str:
-    """One panel for the shard, and one for each nested shard that the anatomy holds."""
+    """One panel for the shard, and one for each nested shard in the description."""
     shard = description["shard"]
     pending = [(f"Shard {shard['key']}", shard["map"])] if shard and shard["map"] else []
     panels, top = [], 0
@@ -96,7 +96,7 @@ def _panel(title: str, shard: Description) -> dict[str, Any]:
 
 
 def _strip(shard: Description, colours: dict[tuple[int, ...], str]) -> list[dict[str, Any]]:
-    """To scale, but that every span is wide enough to be seen."""
+    """Spans are drawn to scale, except that each is wide enough to be seen."""
     spans, room = shard["spans"], _WIDTH - 2 * _MARGIN
     least = min(_NARROWEST, room / 2 / max(len(spans), 1))
     drawn, left, last_tick = [], float(_MARGIN), -100.0

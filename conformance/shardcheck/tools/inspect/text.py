@@ -1,4 +1,4 @@
-"""An anatomy as text."""
+"""The description of a shard as text."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -36,7 +36,7 @@ def as_text(description: Description) -> str:
         lines += _geometry(array)
         shard = description["shard"]
         if shard is None:
-            lines.append("\nNo stored shard was found.")
+            lines.append("\nNo stored shard was found." if array["levels"] else "")
         elif shard["map"] is None:
             lines.append(f"\nShard {shard['key']} is absent, and reads as the fill value.")
         else:

@@ -18,7 +18,7 @@ from shardcheck.recipes import metadata as doc
 from shardcheck.recipes.metadata import Json
 from shardcheck.recipes.recipe import Recipe, scattered
 from shardcheck.recipes.values import PATTERNS
-from shardcheck.tools.datasets.npy import check_fit, load_npy
+from shardcheck.tools.datasets.npy import load_npy, misfit
 from shardcheck.tools.make import parse
 from shardref import Metadata, parse_metadata
 from shardref.core.codecs.sharding import Sharding
@@ -54,7 +54,8 @@ def recipe_for(options: dict[str, Any], spec: str, seed: int, room: int) -> tupl
     metadata = parse_metadata(document, spec)
     size = _check_size(metadata, document, room)
     if not isinstance(source, str):
-        check_fit(source, metadata.array)
+        if problem := misfit(source.shape, source.dtype, metadata.array):
+            raise ShardcheckError(problem)
         source = np.array(source, metadata.array.dtype)
     recipe = Recipe(
         document,

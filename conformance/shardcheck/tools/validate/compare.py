@@ -1,4 +1,4 @@
-"""Holding an array against the values that it was meant to hold."""
+"""Comparing an array with the values that it was meant to hold."""
 
 import math
 from collections.abc import Iterator
@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from shardcheck.audit.places import Box, Place
-from shardcheck.protocol.data import Values, differing, show
+from shardcheck.protocol.data import differing, show
 from shardcheck.tools.datasets.findings import Finding, bounds
+from shardcheck.tools.validate.intended import Intended
 from shardref import Array
 from shardref.core.data_types import view
 from shardref.core.grids import Position
@@ -15,11 +16,11 @@ from shardref.core.grids import Position
 _BLOCK_ELEMENTS = 2**21
 
 
-def compare_shard(array: Array, position: Position, intended: Values) -> list[Finding]:
+def compare_shard(array: Array, position: Position, intended: Intended) -> list[Finding]:
     """A finding if any element of one shard, stored or absent, is not as intended."""
     place, count, first = Place.of_shard(array.metadata, position), 0, None
     for block in _blocks(place.box(array.shape)):
-        stored, wanted = array.read(block), np.asarray(view(intended, block), array.dtype)
+        stored, wanted = array.read(block), np.asarray(intended.read(block), array.dtype)
         wrong = differing(stored, wanted)
         count += int(wrong.sum())
         if first is None and wrong.any():

@@ -1,0 +1,38 @@
+"""Looking through a `zarr.json` that may be invalid in any way."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from shardref.core.documents import Json
+
+SHARDING = "sharding_indexed"
+
+
+class CodecList(NamedTuple):
+    """One list of codecs in a document. Editing `codecs` edits the document."""
+
+    codecs: list[Json]
+    is_index: bool
+
+
+def extension_name(extension: Json) -> str:
+    """The name of an extension in either of its forms, or an empty string if it has none."""
+    name = extension.get("name") if isinstance(extension, dict) else extension
+    return name if isinstance(name, str) else ""
+
+
+def configuration_of(extension: Json) -> dict[str, Json]:
+    """The configuration of an extension, or an empty one."""
+    found = extension.get("configuration") if isinstance(extension, dict) else None
+    return found if isinstance(found, dict) else {}
+
+
+def codec_lists(document: Json) -> Iterator[CodecList]:
+    """The array's codecs, and then the index codecs and inner codecs of each level of sharding."""
+    codecs = document.get("codecs")
+    while isinstance(codecs, list):
+        yield CodecList(codecs, is_index=False)
+        sharding = next((item for item in codecs if extension_name(item) == SHARDING), None)
+        if isinstance(index_codecs := configuration_of(sharding).get("index_codecs"), list):
+            yield CodecList(index_codecs, is_index=True)
+        codecs = configuration_of(sharding).get("codecs")

@@ -1,0 +1,27 @@
+"""The settings of one run of `validate`. A Dask worker receives them too."""
+
+import os
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from shardcheck.protocol.data import Values
+from shardref import Limits
+
+GivenValues = Values | Mapping[str, Values] | str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Two settings are equal if they belong to the same run."""
+
+    place: str = field(compare=False, repr=False)
+    """The top of the store, as an absolute path or a URL."""
+    store_options: Mapping[str, str] = field(compare=False, repr=False)
+    values: GivenValues | None = field(compare=False, repr=False)
+    index_only: bool
+    complete: bool
+    ignore: frozenset[str]
+    spec: str | None
+    limits: Limits
+    run: str = field(default_factory=secrets.token_hex)

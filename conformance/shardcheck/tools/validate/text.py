@@ -1,0 +1,78 @@
+"""The result of `validate` as lines of text."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from shardcheck.text import counted
+from shardcheck.tools.datasets.findings import Finding
+from shardcheck.tools.datasets.nodes import ARRAY
+from shardcheck.tools.validate.results import NodeReport, Validation
+
+MOST_SHOWN = 10
+"""The faults under one clause that are shown for one array. The JSON has them all."""
+
+
+class FaultLines:
+    """Makes a line for each fault as it is found, until the same fault has been shown enough."""
+
+    def __init__(self) -> None:
+        self._counts = Counter[tuple[str, str | None]]()
+
+    def line(self, path: str, finding: Finding) -> str | None:
+        """The line, or None if the summary will count this fault instead."""
+        self._counts[path, finding.clause] += 1
+        if self._counts[path, finding.clause] > MOST_SHOWN:
+            return None
+        return f"FAULT {'' if path == '.' else f'{path}/'}{finding}"
+
+
+def summary(validation: Validation) -> Iterator[str]:
+    """A few lines for each array, and then the totals."""
+    for report in validation.arrays:
+        name = validation.location if report.path == "." else report.path
+        yield f"{name}: {_verdict(report, validation.index_only)}"
+        yield from (f"  {line}" for line in _details(report))
+    if len(validation.arrays) != 1:
+        counts = Counter(report.status for report in validation.arrays)
+        totals = ", ".join(f"{count} {status}" for status, count in counts.items())
+        yield totals or "No array was found."
+    if not validation.complete:
+        yield "These results are incomplete, because the run was interrupted."
+
+
+def _verdict(report: NodeReport, index_only: bool) -> str:
+    return {
+        "error": f"COULD NOT BE CHECKED: {report.error}",
+        "invalid": f"INVALID, {counted(len(report.findings), 'fault')}",
+        "passed-over": f"passed over ({report.kind})",
+        "partly-checked": "only partly checked, and no fault in that part",
+        "valid": "indexes are valid; no chunk was read" if index_only else "valid",
+    }[report.status]
+
+
+def _details(report: NodeReport) -> Iterator[str]:
+    if report.needs and report.status != "passed-over":
+        yield _counts(report)
+    if report.values_compared:
+        damaged = ", except in damaged shards" if report.findings or report.ignored else ""
+        yield f"the values were compared with the intended ones{damaged}"
+    for clause, count in Counter(finding.clause for finding in report.findings).items():
+        if count > MOST_SHOWN:
+            kind = f"break [{clause}]" if clause else "are of one kind"
+            yield f"{count:,} faults {kind}; the first {MOST_SHOWN} are above, and --json has all"
+    waived = {finding.clause: finding for finding in reversed(report.ignored)}
+    for clause, count in Counter(finding.clause for finding in report.ignored).items():
+        yield f"ignored as asked, {counted(count, 'fault')}: {waived[clause]}"
+    yield from (f"warning: {warning}" for warning in report.warnings)
+    yield from (f"not checked: {what}" for what in report.unchecked)
+    yield from (f"note: {note}" for note in report.notes)
+
+
+def _counts(report: NodeReport) -> str:
+    chunks, size = counted(report.chunks, "chunk"), counted(report.stored_bytes, "byte")
+    if report.kind != ARRAY:
+        return f"not sharded; {chunks}, {size}"
+    why = ", since inner chunks are clipped" if report.needs == "1.1-draft" else ""
+    shards = f"{report.shards:,} of {counted(report.possible_shards, 'shard')}"
+    unused = f"{report.unused_bytes:,} unused"
+    return f"needs version {report.needs}{why}; {shards}, {chunks}, {size}, {unused}"
