@@ -9,10 +9,9 @@ import pytest
 import shardref
 from documents import LITTLE, codec, document, sharding, shards, stored
 from shardref import InvalidMetadataError, Layout, NeedsDraftError, parse_metadata
-from shardref.core import versions
 from shardref.core.codecs.sharding import Sharding
 from shardref.core.registry import CODECS, Registry
-from shardref.core.versions import Version, add_version
+from shardref.core.versions import Version, proposing
 
 PLAIN = document((4,), (4,), sharding((2,)))
 
@@ -35,11 +34,10 @@ def no_scalars(metadata):
 
 
 @pytest.fixture
-def labelled(monkeypatch):
-    monkeypatch.setattr(versions, "PROPOSED", {})
-    add_version(Version("labels", True, {"sharding_indexed": Labelled}, (no_scalars,)))
+def labelled():
     configuration = {**sharding((2,))["configuration"], "label": "x"}
-    return {**PLAIN, "codecs": [codec("sharding_indexed", **configuration)]}
+    with proposing(Version("labels", True, {"sharding_indexed": Labelled}, (no_scalars,))):
+        yield {**PLAIN, "codecs": [codec("sharding_indexed", **configuration)]}
 
 
 def test_a_proposed_version_replaces_a_codec_for_itself_alone(labelled):
@@ -60,6 +58,14 @@ def test_a_proposed_version_adds_a_rule(labelled):
         parse_metadata(document((), (), LITTLE), "labels")
 
 
+def test_a_proposed_version_lifts_a_rule_only_while_it_is_proposed():
+    fourth = {**PLAIN, "zarr_format": 4}
+    with proposing(Version("four", True, prepare=lambda given: given | {"zarr_format": 3})):
+        assert parse_metadata(fourth) == parse_metadata(PLAIN, "1.0")
+    with pytest.raises(InvalidMetadataError):
+        parse_metadata(fourth)
+
+
 def test_the_version_needed_is_not_simply_the_last(labelled):
     with pytest.raises(NeedsDraftError, match=r"needs 1\.1-draft"):
         parse_metadata(document((4,), (4,), sharding((3,))), "1.0")
@@ -72,8 +78,11 @@ def test_what_no_version_allows_is_not_said_to_need_the_draft():
 
 
 def test_a_published_version_cannot_be_replaced():
-    with pytest.raises(shardref.RequestError, match="exists already"):
-        add_version(Version("1.0", False))
+    with (
+        pytest.raises(shardref.RequestError, match="exists already"),
+        proposing(Version("1.0", False)),
+    ):
+        pass
 
 
 def test_an_unknown_member_is_told_from_an_unknown_name():

@@ -6,12 +6,12 @@ from shardref.access.layouts import COMPACT, Layout, with_layout
 from shardref.core import metadata as core
 from shardref.core.documents import Json
 from shardref.core.limits import DEFAULT_LIMITS, Limits
-from shardref.core.versions import LATEST, Version
+from shardref.core.versions import Version
 
 
 def parse_metadata(
     document: bytes | Json,
-    version: str | Version | None = LATEST,
+    version: str | Version | None = None,
     limits: Limits = DEFAULT_LIMITS,
     layout: Layout = COMPACT,
 ) -> core.Metadata:

@@ -1,5 +1,6 @@
 """Array metadata: `zarr.json`, checked and turned into values."""
 
+import copy
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -32,7 +33,7 @@ from shardref.core.grids import Grid, Position, parse_chunk_grid
 from shardref.core.keys import KeyEncoding, parse_key_encoding
 from shardref.core.limits import DEFAULT_LIMITS, Limits
 from shardref.core.representation import Representation
-from shardref.core.versions import LATEST, Version, known_versions, version_named
+from shardref.core.versions import Version, default_version, known_versions, version_named
 
 METADATA_KEY = "zarr.json"
 
@@ -63,13 +64,10 @@ class Metadata:
 
 
 def parse_metadata(
-    document: bytes | Json, version: str | Version | None = LATEST, limits: Limits = DEFAULT_LIMITS
+    document: bytes | Json, version: str | Version | None = None, limits: Limits = DEFAULT_LIMITS
 ) -> Metadata:
-    """Check a `zarr.json`, given as bytes or already parsed.
-
-    If `version` is None, the draft applies, or else a proposed version that allows the array.
-    """
-    rules = version if isinstance(version, Version) else version_named(version or LATEST)
+    """Check a `zarr.json`, given as bytes or already parsed. By default the draft applies."""
+    rules = version if isinstance(version, Version) else version_named(version or default_version())
     try:
         if isinstance(document, bytes):
             limits.check("metadata_bytes", len(document))
@@ -79,8 +77,6 @@ def parse_metadata(
         later = list(dropwhile(lambda other: other != rules, known_versions()))[1:]
         if (needed := _first_to_allow(document, later, limits)) is None:
             raise error.under(METADATA_KEY) from None
-        if version is None:
-            return _parse(document, needed, limits)
         refusal = NeedsDraftError(f"{error.problem}, so this array needs {needed.name}")
         refusal.clause, refusal.needs = error.clause, needed.name
         raise refusal.under(METADATA_KEY) from None
@@ -106,6 +102,8 @@ def _first_to_allow(document: Json, versions: Iterable[Version], limits: Limits)
 
 
 def _parse(document: Json, version: Version, limits: Limits) -> Metadata:
+    if version.prepare and isinstance(document, dict):
+        document = version.prepare(copy.deepcopy(document))
     if isinstance(document, dict):  # First, so that a group is told so and not what it lacks.
         parse_choice(document.get("node_type"), "node_type", "core.node-type", ["array"])
     check_members(document, "the document", "core.document", _REQUIRED, _OPTIONAL)

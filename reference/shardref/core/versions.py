@@ -1,6 +1,7 @@
 """The versions of the sharding specification, and all that differs between them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +10,7 @@ from shardref.core.errors import RequestError, brief
 
 @dataclass(frozen=True)
 class Version:
-    """One version of the specification. Only proposed versions need `codecs` and `rules`."""
+    """One version of the specification. Only a proposed version needs the last four fields."""
 
     name: str
     must_divide: bool
@@ -18,6 +19,10 @@ class Version:
     """Classes that this version adds to the registered codecs, or puts in their place."""
     rules: tuple[Callable[[Any], None], ...] = ()
     """Further checks. Each takes the parsed `Metadata`, and may raise `InvalidMetadataError`."""
+    prepare: Callable[[Any], Any] | None = None
+    """Lifts a rule, by turning a copy of a zarr.json into one that the rule allows."""
+    based_on: str | None = None
+    """The published version that it changes."""
 
 
 VERSIONS = (  # Oldest first.
@@ -27,20 +32,34 @@ VERSIONS = (  # Oldest first.
 RELEASED = "1.0"
 LATEST = VERSIONS[-1].name
 
-PROPOSED: dict[str, Version] = {}
-"""The versions that `add_version` has added in this process."""
+_proposals: list[Version] = []
 
 
-def add_version(version: Version) -> None:
-    """Make a proposed version known. It counts as later than all the others."""
+@contextmanager
+def proposing(version: Version) -> Iterator[None]:
+    """Inside the block, in every thread, a proposed version is known and is the default."""
     if version.name in (known.name for known in VERSIONS):
         raise RequestError(f"version {brief(version.name)} exists already; choose another name")
-    PROPOSED[version.name] = version
+    _proposals.append(version)
+    try:
+        yield
+    finally:
+        _proposals.pop()
+
+
+def proposed() -> Version | None:
+    """The version that is being proposed, if any."""
+    return _proposals[-1] if _proposals else None
 
 
 def known_versions() -> tuple[Version, ...]:
-    """The published versions, and then the proposed ones."""
-    return (*VERSIONS, *PROPOSED.values())
+    """The published versions, and then the proposed one."""
+    return (*VERSIONS, *_proposals[-1:])
+
+
+def default_version() -> str:
+    """The version that applies where none is named: the proposed one, or else the draft."""
+    return known_versions()[-1].name
 
 
 def version_named(name: str) -> Version:
