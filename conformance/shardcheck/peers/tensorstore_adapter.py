@@ -22,14 +22,11 @@ class Tensorstore(Library):
 
     def __init__(self) -> None:
         lacks = ["dtype:raw", "dtype:string", "codec:vlen-utf8", "grid:rectilinear"]
-        capabilities = Capabilities("1.0", FEATURES, lacks)
+        capabilities = Capabilities("1.0", [*FEATURES, "create", "resize"], lacks)
         self.identity = Identity("tensorstore", version("tensorstore"), capabilities)
 
     def open(self, location: str) -> Any:
-        is_url = location.startswith("http:")
-        store = location + "/" if is_url else {"driver": "file", "path": location + "/"}
-        spec = {"driver": "zarr3", "kvstore": store, "context": _CONTEXT}
-        return tensorstore.open(spec, open=True).result()
+        return tensorstore.open(_spec(location), open=True).result()
 
     def dtype(self, array: Any) -> np.dtype[Any]:
         dtype: np.dtype[Any] = array.dtype.numpy_dtype
@@ -40,6 +37,19 @@ class Tensorstore(Library):
 
     def write(self, array: Any, selection: Selection, values: Values) -> None:
         _view(array, selection).write(values).result()
+
+    def create(self, location: str, metadata: dict[str, Any], values: Values) -> None:
+        array = tensorstore.open({**_spec(location), "metadata": metadata}, create=True).result()
+        array.write(values).result()
+
+    def resize(self, array: Any, shape: tuple[int, ...]) -> Any:
+        return array.resize(exclusive_max=shape).result()
+
+
+def _spec(location: str) -> dict[str, Any]:
+    is_url = location.startswith("http:")
+    store = location + "/" if is_url else {"driver": "file", "path": location + "/"}
+    return {"driver": "zarr3", "kvstore": store, "context": _CONTEXT}
 
 
 def _view(array: Any, selection: Selection) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 
 import zarr
 
+from shardcheck.peers.creation import CHECKED_INDEX, Json, NoOptionError, split_codecs
 from shardcheck.protocol.data import Values
 from shardcheck.protocol.identity import FEATURES, Capabilities, Identity
 from shardcheck.protocol.selections import Points, Selection, features_of
@@ -19,6 +20,7 @@ class ZarrPython(Library):
     def __init__(self, name: str = "zarr-python", package: str = "zarr") -> None:
         has_http = find_spec("fsspec") and find_spec("aiohttp")
         features = [feature for feature in FEATURES if feature != "http" or has_http]
+        features += ["create", "resize"]
         lacks = ["dtype:raw"]
         if zarr.config.get("array.rectilinear_chunks", None) is None:
             lacks.append("grid:rectilinear")
@@ -37,6 +39,22 @@ class ZarrPython(Library):
     def write(self, array: Any, selection: Selection, values: Values) -> None:
         target, key = _indexed(array, selection)
         target[key] = values
+
+    def create(self, location: str, metadata: Json, values: Values) -> None:
+        array = zarr.create_array(
+            location,
+            shape=metadata["shape"],
+            dtype=metadata["data_type"],
+            fill_value=metadata["fill_value"],
+            chunk_key_encoding=metadata["chunk_key_encoding"],
+            dimension_names=metadata.get("dimension_names"),
+            attributes=metadata.get("attributes"),
+            **_chunk_options(metadata),
+        )
+        array[...] = values
+
+    def resize(self, array: Any, shape: tuple[int, ...]) -> None:
+        array.resize(shape)
 
 
 class Fused(ZarrPython):
@@ -61,7 +79,23 @@ class ZarrsPipeline(ZarrPython):
         # What the strict pipeline documents as unsupported.
         lacks = ["dtype:raw", "dtype:string", "codec:vlen-utf8", "grid:rectilinear"]
         both = f"{version('zarrs')}+zarr.{version('zarr')}"
-        self.identity = Identity("zarrs-python", both, Capabilities("1.0", ["write"], lacks))
+        capabilities = Capabilities("1.0", ["write", "create", "resize"], lacks)
+        self.identity = Identity("zarrs-python", both, capabilities)
+
+
+def _chunk_options(metadata: Json) -> Json:
+    """Ask with `shards=`, as most users do, wherever that can describe the array."""
+    if metadata["chunk_grid"]["name"] != "regular":
+        raise NoOptionError("this chunk grid")
+    shape = tuple(metadata["chunk_grid"]["configuration"]["chunk_shape"])
+    options: Json = {"chunks": shape}
+    before, serializer, after = split_codecs(metadata["codecs"])
+    sharding = serializer.get("configuration", {})
+    if not before and not after and sharding.get("index_codecs") == CHECKED_INDEX:
+        shards = {"shape": shape, "index_location": sharding.get("index_location", "end")}
+        options = {"chunks": tuple(sharding["chunk_shape"]), "shards": shards}
+        before, serializer, after = split_codecs(sharding["codecs"])
+    return {**options, "filters": before, "serializer": serializer, "compressors": after}
 
 
 def _indexed(array: Any, selection: Selection) -> tuple[Any, Any]:

@@ -21,7 +21,7 @@ class Zarrista(Library):
     """The version is that of the bindings."""
 
     def __init__(self) -> None:
-        features = ["write", "http"] if find_spec("obstore") else ["write"]
+        features = ["write", "create", "resize", *(["http"] if find_spec("obstore") else [])]
         self.identity = Identity("zarrs", version("zarrista"), Capabilities("1.0", features, []))
 
     def open(self, location: str) -> Any:
@@ -59,6 +59,19 @@ class Zarrista(Library):
         texts = [text.encode() for text in values.flat]
         offsets = np.cumsum([0, *map(len, texts)]).tolist()
         array.store_array_subset(selection, zarrista.ArrayBytes(b"".join(texts), offsets=offsets))
+
+    def create(self, location: str, metadata: dict[str, Any], values: Values) -> None:
+        path = Path(location)
+        array = zarrista.Array.from_metadata(
+            metadata, FilesystemStore(path.parent), f"/{path.name}"
+        )
+        array.store_metadata()
+        self.write(array, tuple(slice(0, length) for length in values.shape), values)
+
+    def resize(self, array: Any, shape: tuple[int, ...]) -> Any:
+        resized = array.with_shape(list(shape))
+        resized.store_metadata()
+        return resized
 
 
 async def _awaited(function: Any, argument: Any) -> Any:

@@ -1,0 +1,121 @@
+"""GDAL, through its multidimensional interface."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from osgeo import gdal, gdal_array
+
+from shardcheck.peers.creation import (
+    Json,
+    NoOptionError,
+    PlainShards,
+    fill_number,
+    plain_shards,
+    shuffle_number,
+)
+from shardcheck.protocol.data import Values, is_text
+from shardcheck.protocol.identity import Capabilities, Identity
+from shardcheck.protocol.selections import Selection, shape_of
+from shardcheck.protocol.serving import Library
+
+
+class Opened(NamedTuple):
+    """An array with its dataset, which is what gets flushed."""
+
+    dataset: Any
+    array: Any
+
+
+class Gdal(Library):
+    """It reports every failure as a RuntimeError."""
+
+    def __init__(self) -> None:
+        gdal.UseExceptions()
+        features = ["write", "step", "http", "create", "resize"]
+        lacks = ["dtype:raw", "grid:rectilinear"]
+        self.identity = Identity("gdal", gdal.__version__, Capabilities("1.0", features, lacks))
+
+    def open(self, location: str) -> Any:
+        if location.startswith("http:"):
+            dataset = gdal.OpenEx(f'ZARR:"/vsicurl/{location}"', gdal.OF_MULTIDIM_RASTER)
+        else:
+            dataset = _open_for_update(location)
+        return Opened(dataset, dataset.GetRootGroup().OpenMDArray(Path(location).name))
+
+    def dtype(self, array: Any) -> np.dtype[Any]:
+        element = array.array.GetDataType()
+        if element.GetClass() == gdal.GEDTC_STRING:
+            return np.dtype(object)
+        dtype: np.dtype[Any] = np.dtype(gdal_array.ExtendedDataTypeToNumPyDataType(element))
+        return dtype
+
+    def read(self, array: Any, selection: Selection) -> Any:
+        starts, steps = _starts_and_steps(selection)
+        counts = list(shape_of(selection))
+        if is_text(self.dtype(array)):
+            return np.array(array.array.Read(starts, counts, steps), object)
+        return array.array.ReadAsArray(starts, counts, steps)
+
+    def write(self, array: Any, selection: Selection, values: Values) -> None:
+        starts, steps = _starts_and_steps(selection)
+        if is_text(values.dtype):
+            array.array.Write(list(values.flat), starts, list(values.shape), steps)
+        else:
+            array.array.WriteArray(values, starts, steps)
+        array.dataset.FlushCache()
+
+    def resize(self, array: Any, shape: tuple[int, ...]) -> None:
+        array.array.Resize(list(shape))
+        array.dataset.FlushCache()
+
+    def create(self, location: str, metadata: Json, values: Values) -> None:
+        options = _creation_options(plain_shards(metadata, ["fill_value", "separator"]))
+        if values.dtype.kind == "b":
+            raise NoOptionError("bool elements")
+        names = metadata.get("dimension_names") or [f"axis{axis}" for axis in range(values.ndim)]
+        element = gdal_array.NumericTypeCodeToGDALTypeCode(values.dtype)
+        with _open_for_update(str(Path(location).parent)) as dataset:
+            group = dataset.GetRootGroup()
+            axes = [
+                group.CreateDimension(name, None, None, length)
+                for name, length in zip(names, values.shape, strict=True)
+            ]
+            array = group.CreateMDArray(
+                Path(location).name, axes, gdal.ExtendedDataType.Create(element), options
+            )
+            if array is None:
+                raise RuntimeError("CreateMDArray returned no array")
+            array.SetNoDataValue(fill_number(metadata))
+            array.WriteArray(values)
+
+
+def _open_for_update(path: str) -> Any:
+    return gdal.OpenEx(path, gdal.OF_MULTIDIM_RASTER | gdal.OF_UPDATE, ["Zarr"])
+
+
+def _starts_and_steps(selection: Any) -> tuple[list[int], list[int]]:
+    return [axis.start for axis in selection], [axis.step for axis in selection]
+
+
+def _creation_options(shards: PlainShards) -> list[str]:
+    settings = shards.settings
+    options = {
+        "BLOCKSIZE": ",".join(map(str, shards.shard_shape)),
+        "SHARD_CHUNK_SHAPE": ",".join(map(str, shards.chunk_shape)),
+        "DIM_SEPARATOR": shards.separator,
+        "COMPRESS": (shards.compressor or "none").upper(),
+    }
+    if shards.compressor == "gzip":
+        options["GZIP_LEVEL"] = settings["level"]
+    elif shards.compressor == "zstd":
+        options["ZSTD_LEVEL"] = settings["level"]
+        options["ZSTD_CHECKSUM"] = "YES" if settings.get("checksum") else "NO"
+    elif shards.compressor == "blosc":
+        options["BLOSC_CNAME"] = settings["cname"]
+        options["BLOSC_CLEVEL"] = settings["clevel"]
+        options["BLOSC_SHUFFLE"] = ("NONE", "BYTE", "BIT")[shuffle_number(settings)]
+        options["BLOSC_BLOCKSIZE"] = settings.get("blocksize", 0)
+    elif shards.compressor:
+        raise NoOptionError(shards.compressor)
+    return [f"{name}={value}" for name, value in options.items()]
