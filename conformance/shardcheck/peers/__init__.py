@@ -68,8 +68,3 @@ def command_of(name: str, python: str | None = None) -> list[str]:
         if not python:
             raise absent
     return [python or sys.executable, str(FOLDER / "launch.py"), name]
-
-
-def node_folder() -> Path:
-    """Where zarrita's packages are."""
-    return folder_of("zarrita")
