@@ -7,16 +7,21 @@ from pathlib import Path
 
 import click
 
+from shardcheck.adapters.base import Timeouts
+from shardcheck.adapters.implementations import choose
 from shardcheck.cases.load import load_cases
 from shardcheck.cli import options
-from shardcheck.files import write_text
+from shardcheck.cli.proposal import VERSION, given_proposal, proposal_file
+from shardcheck.files import check_outputs, write_text
 from shardcheck.results.report import read_report
 from shardcheck.text import one_line
+from shardcheck.tools.spec.behaviour import run_on
 from shardcheck.tools.spec.check import review_against_pins, review_against_revision
 from shardcheck.tools.spec.diff import difference
 from shardcheck.tools.spec.diff_output import diff_outline
 from shardcheck.tools.spec.outline import Line, as_markdown, as_text
 from shardcheck.tools.spec.pins import load_pins, save_pins
+from shardcheck.tools.spec.proposal_adapter import following
 from shardcheck.tools.spec.review_output import annotations, review_outline
 
 _CHECKOUT = click.argument("checkout", type=options.PATH)
@@ -59,6 +64,8 @@ def check(
         review = review_against_pins(checkout, load_pins(pins))
     else:
         review = review_against_revision(checkout, base, load_pins(pins))
+    read = [checkout / path for page in review.pages.values() for path in page.sources]
+    check_outputs([markdown], [*read, *(pins.glob("*.json") if pins else ())])
     cases = load_cases() if any(change.clauses for change in review.changes) else []
     _show(review_outline(review, cases, base is not None, verbose), markdown)
     if os.environ.get("GITHUB_ACTIONS") == "true":
@@ -85,22 +92,46 @@ def pin(checkout: Path, pins: Path | None) -> None:
 
 
 @command.command("diff")
-@click.argument("old", type=options.SPEC)
-@click.argument("new", type=options.SPEC)
+@click.argument("old", type=VERSION, metavar="OLD")
+@click.argument("new", type=VERSION, metavar="NEW")
 @click.argument("reports", nargs=-1, type=options.PATH, metavar="[REPORT.json]...")
+@proposal_file
+@click.option(
+    "--run",
+    "names",
+    multiple=True,
+    metavar="NAME",
+    help="Run this built-in adapter on the new arrays. With --proposal and no report, the default"
+    " is zarr-python and tensorstore.",
+)
 @_MARKDOWN
 @click.option("-v", "--verbose", is_flag=True, help="Show the purpose of each case beside its id.")
 def diff(
-    old: str, new: str, reports: tuple[Path, ...], markdown: Path | None, verbose: bool
+    old: str,
+    new: str,
+    reports: tuple[Path, ...],
+    names: tuple[str, ...],
+    markdown: Path | None,
+    verbose: bool,
 ) -> None:
-    """Say what changes between two versions of the specification.
+    """Say what changes from version OLD of the specification to version NEW.
 
-    For each implementation in the reports of `run --json`, it also says whether that reads the new
-    arrays, refuses them or misreads them. The exit status is 1 if stored data changes meaning.
+    A version is 1.0, 1.1-draft, or the one that --proposal defines. For each implementation in the
+    reports of `run --json`, the command also says whether it reads the new arrays, refuses them or
+    misreads them. The exit status is 1 if stored data changes meaning.
     """
-    implementations = [one for path in reports for one in read_report(path).implementations]
-    found = difference(old, new, load_cases())
-    _show(diff_outline(found, old, new, implementations, verbose), markdown)
+    proposal, timeouts = given_proposal(), Timeouts()
+    check_outputs([markdown], [*reports, proposal.file if proposal else None])
+    results = [one for path in reports for one in read_report(path).implementations]
+    adapters = choose(names, [], None, timeouts) if names or (proposal and not reports) else []
+    found = difference(old, new, load_cases(), proposal)
+    if proposal and proposal.version == new:
+        adapters = [following(proposal, adapter, timeouts) for adapter in adapters]
+        with proposal.in_force():
+            results += run_on(adapters, found.new_arrays, new)
+    else:
+        results += run_on(adapters, found.new_arrays, new)
+    _show(diff_outline(found, old, new, results, verbose), markdown)
     sys.exit(1 if found.broken else 0)
 
 

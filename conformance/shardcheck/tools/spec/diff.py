@@ -1,10 +1,11 @@
 """What changes between two versions: in the clauses, in the cases, and for stored data."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 
 from shardcheck.adapters.in_process import InProcessAdapter
-from shardcheck.cases.case import Case
+from shardcheck.cases.case import Case, Expected, ReadRequest
 from shardcheck.cases.stores import CaseStore
 from shardcheck.errors import ShardcheckError
 from shardcheck.ledger.clauses import Clause, clauses
@@ -12,6 +13,7 @@ from shardcheck.peers.reference_adapter import Reference
 from shardcheck.protocol.selections import arguments
 from shardcheck.runner.judge import Trial, examine
 from shardcheck.runner.workspace import Workspace
+from shardcheck.tools.spec.proposal import Proposal
 from shardref import MemoryStore, ShardrefError, open_array
 
 
@@ -22,66 +24,125 @@ class Difference:
     dropped: list[Clause]
     added: list[Clause]
     changed: list[Case]
-    """The cases whose expectation differs."""
-    newly_valid: list[Case]
+    """The cases that both versions have an expectation for, where the two differ."""
+    new_arrays: list[Case]
+    """Cases that only the new version allows, and old ones as the new version would write them."""
     kept: int
     """How many cases that are valid under the old version keep their bytes and values."""
     broken: dict[str, str]
     """What happens to each of the others, by its id."""
+    accepted: list[str]
+    """Cases that the old version refuses, and that a proposal accepts without a case saying so."""
 
 
-def difference(old: str, new: str, cases: Sequence[Case]) -> Difference:
-    """Compare two versions by running the reference under both."""
-    for version in (old, new):
-        if not any(_is_valid(case, version) for case in cases):
-            raise ShardcheckError(
-                f"the corpus has no case that is valid under version {version}, so nothing can be"
-                " compared. If that version is new, run `shardcheck generate fixtures` first"
-            )
-    valid = [case for case in cases if _is_valid(case, old)]
+@dataclass(frozen=True)
+class _Reference:
+    """The reference under one version."""
+
+    version: str
+    proposal: Proposal | None
+    """Set if it is that proposal's version."""
+    workspace: Workspace
+
+    @property
+    def clauses(self) -> list[Clause]:
+        if not self.proposal:
+            return [clause for clause in clauses().values() if self.version in clause.versions]
+        own = self.proposal.clauses
+        gone = {*self.proposal.drops, *(clause.id for clause in own)}
+        base = replace(self, version=self.proposal.based_on, proposal=None)
+        return [*(clause for clause in base.clauses if clause.id not in gone), *own]
+
+    def allows(self, case: Case) -> bool:
+        return self.version in case.versions and case.versions[self.version].valid
+
+    def trial(self, case: Case, expectation: str = "values") -> Trial:
+        local = replace(case, requests=tuple(replace(one, http=None) for one in case.requests))
+        with self._in_force():
+            adapter = InProcessAdapter(Reference(self.version))
+            return examine(local, expectation, adapter, self.workspace)
+
+    def rewritten(self, case: Case) -> dict[str, bytes] | None:
+        """The shards that it writes for the values of the case's first request."""
+        store, block = MemoryStore(), case.requests[0].block
+        try:
+            with self._in_force():
+                array = open_array(CaseStore(case.store), version=self.version, threads=1)
+                values = block.values(case.data_type)
+                replace(array, store=store).write(values, **arguments(block.selection))
+        except ShardrefError:
+            return None
+        return store.values
+
+    def _in_force(self) -> AbstractContextManager[None]:
+        return self.proposal.in_force() if self.proposal else nullcontext()
+
+
+def difference(
+    old: str, new: str, released: Sequence[Case], proposal: Proposal | None = None
+) -> Difference:
+    """Compare two versions by running the reference under both, on the cases as they are stored."""
+    cases = proposal.corpus(released) if proposal else released
     with Workspace() as workspace:
-        broken = {case.id: loss for case in valid if (loss := _loss(case, old, new, workspace))}
+        before, after = (
+            _Reference(name, proposal if proposal and proposal.version == name else None, workspace)
+            for name in (old, new)
+        )
+        for side in (before, after):
+            if not any(map(side.allows, cases)):
+                raise ShardcheckError(
+                    f"the corpus has no case that is valid under version {side.version}, so nothing"
+                    " can be compared. If that version is new, run `shardcheck generate fixtures`"
+                )
+        # A proposal may replace a case, but the released one is what users have stored.
+        old_cases = cases if before.proposal else released
+        valid = list(filter(before.allows, old_cases))
+        broken = {case.id: loss for case in valid if (loss := _loss(case, before, after))}
+        new_arrays = [case for case in cases if after.allows(case) and not before.allows(case)]
+        new_arrays += filter(None, (_anew(case, after) for case in valid if case.id in broken))
+        accepted = [
+            case.id
+            for case in (cases if after.proposal else ())
+            if old in case.versions and case.versions[old].expectation == "refusal"
+            if not after.allows(case) and after.trial(case, "refusal").failure
+        ]
     both = [case for case in cases if {old, new} <= set(case.versions)]
+    old_clauses, new_clauses = before.clauses, after.clauses
     return Difference(
-        dropped=[c for c in clauses().values() if old in c.versions and new not in c.versions],
-        added=[c for c in clauses().values() if new in c.versions and old not in c.versions],
+        dropped=[clause for clause in old_clauses if clause not in new_clauses],
+        added=[clause for clause in new_clauses if clause not in old_clauses],
         changed=[case for case in both if case.versions[old] != case.versions[new]],
-        newly_valid=[case for case in cases if _is_valid(case, new) and not _is_valid(case, old)],
+        new_arrays=new_arrays,
         kept=len(valid) - len(broken),
         broken=broken,
+        accepted=accepted,
     )
 
 
-def _is_valid(case: Case, version: str) -> bool:
-    return version in case.versions and case.versions[version].valid
-
-
-def _loss(case: Case, old: str, new: str, workspace: Workspace) -> str | None:
+def _loss(case: Case, before: _Reference, after: _Reference) -> str | None:
     """None if both versions give the same values from its bytes, and the same bytes from those."""
-    before, after = (_trial(case, version, workspace) for version in (old, new))
-    if failure := after.failure or before.failure:
-        return "gives other values" if failure.wrong_values else "is refused"
-    if _stored(before) != _stored(after) or _rewritten(case, old) != _rewritten(case, new):
-        return "is written as other bytes"
-    return None
-
-
-def _trial(case: Case, version: str, workspace: Workspace) -> Trial:
-    local = replace(case, requests=tuple(replace(request, http=None) for request in case.requests))
-    return examine(local, "values", InProcessAdapter(Reference(version)), workspace)
+    trial = after.trial(case)
+    if trial.failure:
+        return "gives other values" if trial.failure.wrong_values else "is refused"
+    writes = not all(isinstance(request, ReadRequest) for request in case.requests)
+    if writes and _stored(before.trial(case)) != _stored(trial):
+        return "is updated to other bytes"
+    return "is written as other bytes" if before.rewritten(case) != after.rewritten(case) else None
 
 
 def _stored(trial: Trial) -> dict[str, bytes]:
     return {key: data for key, data in (trial.store or {}).items() if isinstance(data, bytes)}
 
 
-def _rewritten(case: Case, version: str) -> dict[str, bytes] | None:
-    store, block = MemoryStore(), case.requests[0].block
-    try:
-        array = open_array(CaseStore(case.store), version=version, threads=1)
-        replace(array, store=store).write(
-            block.values(case.data_type), **arguments(block.selection)
-        )
-    except ShardrefError:
+def _anew(case: Case, after: _Reference) -> Case | None:
+    """A read of the same values under the same metadata, from the new version's bytes."""
+    first = case.requests[0]
+    if not isinstance(first, ReadRequest) or first.http or not (shards := after.rewritten(case)):
         return None
-    return store.values
+    return replace(
+        case,
+        id=f"{case.id}-rewritten",
+        versions={after.version: Expected(True, "must", "values")},
+        requests=(first,),
+        store={"zarr.json": case.document, **shards},
+    )

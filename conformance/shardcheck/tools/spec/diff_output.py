@@ -22,7 +22,8 @@ def diff_outline(
     yield from ((1, f"dropped {clause.id}: {clause.says}") for clause in found.dropped)
     yield from ((1, f"added {clause.id}: {clause.says}") for clause in found.added)
 
-    yield 0, f"{counted(len(found.changed), 'case')} with another expectation"
+    if found.changed:
+        yield 0, f"{counted(len(found.changed), 'case')} with another expectation"
     yield from _grouped(
         (
             " -> ".join(
@@ -40,10 +41,14 @@ def diff_outline(
     else:
         yield 0, f"Compatible: all {valid} keep their bytes and values under {new}"
 
+    if found.accepted:
+        yield 0, f"{counted(len(found.accepted), 'case')} that {old} refuses, and {new} does not"
+        yield from ((1, name) for name in found.accepted)
+
     if implementations:
         yield 0, f"With the arrays that {new} newly allows"
     for one in implementations:
-        worst, counts = behaviour(one, found.newly_valid)
+        worst, counts = behaviour(one, found.new_arrays)
         yield 1, f"{one.label} {worst}"
         yield from ((2, f"{counted(n, 'case')}: {what}") for what, n in counts.most_common())
 
