@@ -8,11 +8,12 @@ from pathlib import Path
 import click
 
 from shardcheck.adapters.base import Timeouts
-from shardcheck.adapters.implementations import choose
+from shardcheck.adapters.implementations import of_peer
 from shardcheck.cases.load import load_cases
 from shardcheck.cli import options
 from shardcheck.cli.proposal import VERSION, given_proposal, proposal_file
 from shardcheck.files import check_outputs, write_text
+from shardcheck.peers import DEFAULT_PEERS
 from shardcheck.results.report import read_report
 from shardcheck.text import one_line
 from shardcheck.tools.spec.behaviour import run_on
@@ -123,7 +124,8 @@ def diff(
     proposal, timeouts = given_proposal(), Timeouts()
     check_outputs([markdown], [*reports, proposal.file if proposal else None])
     results = [one for path in reports for one in read_report(path).implementations]
-    adapters = choose(names, [], None, timeouts) if names or (proposal and not reports) else []
+    names = names or (DEFAULT_PEERS if proposal and not reports else ())
+    adapters = [of_peer(name, timeouts) for name in dict.fromkeys(names)]
     found = difference(old, new, load_cases(), proposal)
     if proposal and proposal.version == new:
         adapters = [following(proposal, adapter, timeouts) for adapter in adapters]
