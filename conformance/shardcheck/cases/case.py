@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
+from shardcheck.cases.runs import SparseFile, content
 from shardcheck.protocol.data import Values, from_bytes, numpy_type
 from shardcheck.protocol.identity import Identity
 from shardcheck.protocol.selections import Selection, shape_of
@@ -30,7 +31,12 @@ class Block:
     """A selection, and its values in the data format."""
 
     selection: Selection
-    data: bytes = field(repr=False)
+    source: bytes | SparseFile = field(repr=False)
+
+    @property
+    def data(self) -> bytes:
+        """The values in the data format, built now if a rule describes them."""
+        return self.source if isinstance(self.source, bytes) else content(self.source)
 
     def values(self, data_type: str) -> Values:
         """The values as a NumPy array."""
@@ -105,23 +111,6 @@ Request = ReadRequest | WriteRequest | CreateRequest | ResizeRequest
 """Every kind has `op`, `block`, `after` and `http`, which users' programs read."""
 
 
-@dataclass(frozen=True)
-class Run:
-    """Bytes at an offset, `repeat` times over."""
-
-    offset: int
-    data: bytes
-    repeat: int = 1
-
-
-@dataclass(frozen=True)
-class SparseFile:
-    """A file too big to commit: zeros, but for its runs."""
-
-    size: int
-    runs: tuple[Run, ...]
-
-
 StoreFiles = Mapping[str, bytes | SparseFile]
 
 
@@ -142,6 +131,8 @@ class Case:
     since: str = CORPUS_VERSION
     named_control: str | None = None
     """The id of its control, if that is not its own id followed by "-control"."""
+    server: str | None = None
+    """The manner of the server for its reads over HTTP, if that is not an ordinary one."""
 
     @property
     def family(self) -> str:

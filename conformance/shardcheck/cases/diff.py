@@ -7,6 +7,7 @@ from typing import Any
 from shardcheck.audit.places import shard_at
 from shardcheck.audit.shards import entry_faults
 from shardcheck.cases.case import Case
+from shardcheck.cases.runs import SparseFile, content
 from shardref import DamagedDataError, ShardrefError, parse_metadata
 from shardref.core.chain import Chain
 from shardref.core.codecs.compressors import Compressor
@@ -50,6 +51,7 @@ def _is_same(key: str, old: Case, new: Case, corpus: Mapping[str, Case]) -> bool
     before, after = old.store.get(key), new.store.get(key)
     if before == after:
         return True
+    before, after = _in_memory(before), _in_memory(after)
     if not (isinstance(before, bytes) and isinstance(after, bytes) and _COMPRESSED & set(new.tags)):
         return False
     try:  # Invalid metadata lies over the shards of its twin.
@@ -62,6 +64,12 @@ def _is_same(key: str, old: Case, new: Case, corpus: Mapping[str, Case]) -> bool
         return bool(_content(before, chain, shard) == _content(after, chain, shard))
     except ShardrefError:
         return False
+
+
+def _in_memory(file: bytes | SparseFile | None) -> bytes | None:
+    if isinstance(file, SparseFile):
+        return content(file) if file.size < 2**26 else None
+    return file
 
 
 def _compresses(chain: Chain) -> bool:

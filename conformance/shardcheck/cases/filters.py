@@ -22,7 +22,13 @@ class Filter:
     as_of: int | None = None
 
     def apply(self, cases: Sequence[Case]) -> list[Case]:
-        """The chosen cases. To choose none is an error."""
+        """The cases to run. A `huge` one has to be asked for: by that tag, by its id, or alone."""
+        matches = self.matches(cases)
+        ordinary = [c for c in matches if "huge" not in c.tags or c.id in self.patterns]
+        return matches if "huge" in self.tags or not ordinary else ordinary
+
+    def matches(self, cases: Sequence[Case]) -> list[Case]:
+        """The chosen cases, however costly. To choose none is an error."""
         ids, tags = {case.id for case in cases}, {tag for case in cases for tag in case.tags}
         _check("family", self.families, {case.family for case in cases})
         _check("tag", self.tags, tags)

@@ -16,10 +16,9 @@ from shardcheck.cases.case import (
     ReadRequest,
     Request,
     ResizeRequest,
-    Run,
-    SparseFile,
     WriteRequest,
 )
+from shardcheck.cases.runs import Run, SparseFile
 from shardcheck.files import format_json
 from shardcheck.protocol.messages import Count, Selected
 from shardcheck.protocol.selections import from_wire, to_wire
@@ -30,30 +29,17 @@ CASE_FILE = "case.json"
 STORE_FOLDER = "array.zarr"
 
 CaseId = Annotated[str, Meta(pattern="^[a-z0-9][a-z0-9._-]*/[a-z0-9][a-z0-9._-]*$")]
+Hex = Annotated[str, Meta(pattern="^[0-9a-f]*$")]
 ShardKey = Annotated[str, Meta(pattern="^(c|(c[./])?[0-9]+([./][0-9]+)*)$")]
 
 
-class BlockEntry(Selected):
-    """A selection, and the name of the file that holds its values."""
-
-    data: str
-
-
-class RequestEntry(Selected):
-    """One request. `after` is what the array then holds; `http` is the least that it can cost."""
-
-    op: Literal["read", "write", "create", "resize"]
-    data: NotRequired[str]
-    after: NotRequired[BlockEntry]
-    http: NotRequired[Cost]
-
-
 class RunEntry(TypedDict):
-    """Bytes at an offset, `repeat` times over."""
+    """Bytes at an offset, `repeat` times over. `step` is added to them after each time."""
 
     offset: Count
-    hex: Annotated[str, Meta(pattern="^[0-9a-f]*$")]
+    hex: Hex
     repeat: Annotated[int, Meta(ge=1, le=2**26)]
+    step: NotRequired[Hex]
 
 
 class SparseEntry(TypedDict):
@@ -61,6 +47,21 @@ class SparseEntry(TypedDict):
 
     size: Count
     runs: list[RunEntry]
+
+
+class BlockEntry(Selected):
+    """A selection, and its values: the name of a file, or a rule."""
+
+    data: str | SparseEntry
+
+
+class RequestEntry(Selected):
+    """One request. `after` is what the array then holds; `http` is the least that it can cost."""
+
+    op: Literal["read", "write", "create", "resize"]
+    data: NotRequired[str | SparseEntry]
+    after: NotRequired[BlockEntry]
+    http: NotRequired[Cost]
 
 
 class CaseFile(TypedDict):
@@ -77,6 +78,7 @@ class CaseFile(TypedDict):
     store: str
     versions: Annotated[dict[str, Expected], Meta(min_length=1)]
     control: NotRequired[CaseId]
+    server: NotRequired[str]
     requests: Annotated[list[RequestEntry], Meta(min_length=1)]
     sparse: NotRequired[dict[ShardKey, SparseEntry]]
 
@@ -86,6 +88,8 @@ def to_files(case: Case) -> dict[str, bytes]:
     names: dict[bytes, str] = {}
 
     def block(given: Block) -> dict[str, Any]:
+        if isinstance(given.source, SparseFile):
+            return {**to_wire(given.selection), "data": _to_entry(given.source)}
         name = names.setdefault(given.data, f"values-{len(names)}.bin")
         return {**to_wire(given.selection), "data": name}
 
@@ -100,9 +104,8 @@ def to_files(case: Case) -> dict[str, bytes]:
             case ResizeRequest():
                 return {"op": given.op, "shape": given.shape, "after": block(given.after)}
 
-    fits_format_1 = all(isinstance(one, ReadRequest | WriteRequest) for one in case.requests)
     description: dict[str, Any] = {
-        "format": 1 if fits_format_1 else 2,
+        "format": 1 if _fits_format_1(case) else 2,
         "id": case.id,
         "purpose": case.purpose,
         "since": case.since,
@@ -116,6 +119,7 @@ def to_files(case: Case) -> dict[str, bytes]:
             for name, verdict in case.versions.items()
         },
         **({"control": case.named_control} if case.named_control else {}),
+        **({"server": case.server} if case.server else {}),
         "requests": [request(given) for given in case.requests],
     }
     files = {name: data for data, name in names.items()}
@@ -123,10 +127,7 @@ def to_files(case: Case) -> dict[str, bytes]:
         if isinstance(value, bytes):
             files[f"{STORE_FOLDER}/{key}"] = value
         else:
-            runs = [
-                {"offset": r.offset, "hex": r.data.hex(), "repeat": r.repeat} for r in value.runs
-            ]
-            description.setdefault("sparse", {})[key] = {"size": value.size, "runs": runs}
+            description.setdefault("sparse", {})[key] = _to_entry(value)
     return {CASE_FILE: (format_json(description) + "\n").encode(), **files}
 
 
@@ -134,7 +135,8 @@ def from_files(description: Any, files: Mapping[str, bytes]) -> Case:
     """The case that a parsed case.json describes. Raises KeyError for what is missing."""
 
     def block(entry: Any) -> Block:
-        return Block(from_wire(entry), files[entry["data"]])
+        data = entry["data"]
+        return Block(from_wire(entry), files[data] if isinstance(data, str) else _from_entry(data))
 
     def request(entry: Any) -> Request:
         if entry["op"] == "write":
@@ -149,11 +151,7 @@ def from_files(description: Any, files: Mapping[str, bytes]) -> Case:
     prefix = description["store"] + "/"
     store: dict[str, bytes | SparseFile] = {"zarr.json": files[prefix + "zarr.json"]}
     store |= {name[len(prefix) :]: data for name, data in files.items() if name.startswith(prefix)}
-    for key, entry in description.get("sparse", {}).items():
-        runs = (
-            Run(run["offset"], bytes.fromhex(run["hex"]), run["repeat"]) for run in entry["runs"]
-        )
-        store[key] = SparseFile(entry["size"], tuple(runs))
+    store |= {key: _from_entry(entry) for key, entry in description.get("sparse", {}).items()}
     return Case(
         id=description["id"],
         purpose=description["purpose"],
@@ -169,7 +167,36 @@ def from_files(description: Any, files: Mapping[str, bytes]) -> Case:
         store=store,
         since=description["since"],
         named_control=description.get("control"),
+        server=description.get("server"),
     )
+
+
+def _fits_format_1(case: Case) -> bool:
+    """Format 2 adds `create`, `resize`, values by rule, and runs with a step."""
+    blocks = [block for one in case.requests for block in (one.block, one.after) if block]
+    described = [file for file in case.store.values() if isinstance(file, SparseFile)]
+    return (
+        all(isinstance(one, ReadRequest | WriteRequest) for one in case.requests)
+        and all(isinstance(block.source, bytes) for block in blocks)
+        and not any(run.step for file in described for run in file.runs)
+    )
+
+
+def _to_entry(file: SparseFile) -> SparseEntry:
+    runs = []
+    for run in file.runs:
+        runs.append(RunEntry(offset=run.offset, hex=run.data.hex(), repeat=run.repeat))
+        if run.step:
+            runs[-1]["step"] = run.step.hex()
+    return {"size": file.size, "runs": runs}
+
+
+def _from_entry(entry: SparseEntry) -> SparseFile:
+    runs = (
+        Run(r["offset"], bytes.fromhex(r["hex"]), r["repeat"], bytes.fromhex(r.get("step", "")))
+        for r in entry["runs"]
+    )
+    return SparseFile(entry["size"], tuple(runs))
 
 
 def digest(files: Mapping[str, bytes]) -> str:

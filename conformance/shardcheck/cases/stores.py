@@ -20,9 +20,9 @@ def write_files(files: StoreFiles, folder: Path) -> None:
                 file.write(value)
                 continue
             file.truncate(value.size)
-            for run in value.runs:
-                file.seek(run.offset)
-                file.write(run.data * run.repeat)
+            for offset, piece in value.pieces(0, value.size):
+                file.seek(offset)
+                file.write(piece)
 
 
 def walk_files(folder: str | Path, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
@@ -59,14 +59,7 @@ class CaseStore:
         if isinstance(value, bytes):
             return Part(bytes(memoryview(value)[start:][:length]), len(value))
         span = range(value.size)[start:][:length]
-        data = bytearray(len(span))
-        for run in value.runs:
-            first = max(run.offset, span.start)
-            last = min(run.offset + len(run.data) * run.repeat, span.stop)
-            if first < last:
-                content = (run.data * run.repeat)[first - run.offset : last - run.offset]
-                data[first - span.start : last - span.start] = content
-        return Part(bytes(data), value.size)
+        return Part(value.read(span.start, span.stop), value.size)
 
     def keys(self, prefix: str = "") -> Iterator[str]:
         return (key for key in self.files if key.startswith(prefix))

@@ -21,6 +21,8 @@ FAMILIES = (
         "metadata",
         "damage",
         "http",
+        *("shortcuts", "emptiness", "markers", "framings", "compression", "thresholds"),
+        *("checksums", "servers"),
     ),
 )
 

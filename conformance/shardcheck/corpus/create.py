@@ -28,9 +28,8 @@ STEPS = (Create(),)
 
 
 def usual(shape: Json, shard: Json, *codecs: Json, fill: Json = 0, **members: Json) -> Json:
-    """An array as real writers make them: with named axes, and by default a fill value of 0."""
-    names = list("tczyx")[5 - len(shape) :]
-    return array(shape, shard, *codecs, fill=fill, dimension_names=names, **members)
+    """An array as real writers make them: by default with a fill value of 0."""
+    return array(shape, shard, *codecs, fill=fill, **members)
 
 
 def add(name: str, what: str, clause: str, document: Json, **changes: Json) -> None:
@@ -74,6 +73,8 @@ for rank, (shard, inner, full) in GRIDS.items():
         add(f"rank-{rank}-{name}", f"{rank} axes and {what}", clause, document)
 
 SHAPE, SHARD, INNER = (5, 6, 13), (4, 4, 12), (2, 2, 4)
+NAMED = usual((4, 6), (4, 6), sharding((2, 2)), dimension_names=["y", "x"])
+add("named-axes", "a name for each axis", "core.dimension-names", NAMED)
 ORDINARY = usual(SHAPE, SHARD, sharding(INNER))
 for name, (clause, compressor) in {
     "zstd": ("zstd.format", zstd(1)),
@@ -224,7 +225,7 @@ for name in (
     ),
 ):
     invalid = INVALID[name]
-    base = unshared(BASES[invalid.base]) | {"fill_value": 0, "dimension_names": ["y", "x"]}
+    base = unshared(BASES[invalid.base]) | {"fill_value": 0}
     for level in levels(base):  # Many writers cannot leave the checksum out.
         level.configuration["index_codecs"] = [LITTLE, CRC]
     if invalid.base not in twins:

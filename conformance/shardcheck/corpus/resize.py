@@ -6,7 +6,7 @@ from shardcheck.corpus.shared.family import Family
 from shardcheck.recipes.metadata import LITTLE, VLEN, Json, array, gzip, sharding, transpose
 from shardcheck.recipes.recipe import Read, Resize, Step, Write, scattered
 
-family = Family("resize", since="2")
+family = Family("resize", since="2", by_rule=True)
 CLAUSES = "ruling.resize sharding.index-full"
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from numpy import s_
 
-from shardcheck.cases.case import Run, SparseFile
+from shardcheck.cases.runs import Run, SparseFile
 from shardcheck.corpus.shared.family import Family
-from shardcheck.recipes.faults.shard_edit import Shard
+from shardcheck.recipes.faults.shard_edit import InapplicableError, Shard
 from shardcheck.recipes.metadata import LITTLE, array, blosc, gzip, sharding, zstd
 from shardcheck.recipes.recipe import Edit, Files, Read, Write
 from shardref import Layout, Metadata
@@ -22,12 +22,15 @@ def spread(*offsets: int) -> Edit:
     """Move the chunks of a vector's one shard to these offsets, in a sparse file."""
 
     def edit(files: Files, metadata: Metadata) -> None:
-        data, codec = files["c/0"], metadata.codecs.array_to_bytes
-        assert isinstance(data, bytes) and isinstance(codec, Sharding)
+        data, codec = files.get("c/0"), metadata.codecs.array_to_bytes
+        if not isinstance(data, bytes) or not isinstance(codec, Sharding):
+            raise InapplicableError("the first shard of a vector is not stored")
         shard = Shard(data, codec, metadata.chunk((0,)))
         index, chunks = shard.index(), shard.chunks().values()
-        index[:, 0] = offsets
-        runs = [Run(offset, bytes(chunk)) for offset, chunk in zip(offsets, chunks, strict=True)]
+        if not len(index) == len(chunks) <= len(offsets):
+            raise InapplicableError("the shard has empty chunks, or more chunks than offsets")
+        index[:, 0] = offsets[: len(index)]
+        runs = [Run(offset, bytes(chunk)) for offset, chunk in zip(offsets, chunks, strict=False)]
         end, encoded = int(index.sum(axis=1).max()), shard.encode_index(index)
         at_start = codec.index_location == "start"
         runs.append(Run(0 if at_start else end, encoded))

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from shardcheck.audit.levels import is_clipped, name_of
-from shardcheck.cases.case import Case, Expectation, Expected, Request
+from shardcheck.cases.case import Block, Case, Expectation, Expected, Request
+from shardcheck.cases.runs import described
 from shardcheck.ledger.clauses import clauses as ledger
 from shardcheck.ledger.clauses import level_of
 from shardcheck.recipes.controls import control_of
+from shardcheck.recipes.faults.shard_edit import shard_keys
 from shardcheck.recipes.metadata import dividing
 from shardcheck.recipes.recipe import Recipe
 from shardcheck.recipes.store import BuiltStore
@@ -22,6 +25,10 @@ _CLAUSES_BY_TAG = {
     "other-nan": ("ruling.nan-payload",),
     "dtype:raw": ("ruling.raw-fill",),
     "empty-selection": ("ruling.empty-selection",),
+}
+_NOT_FOR_A_BARE_CODEC = {
+    *("partial", "write", "resize", "http", "invalid-metadata", "empty-axis"),
+    *("built-sparse", "values-by-rule"),
 }
 
 
@@ -90,15 +97,15 @@ def assemble(definition: Definition, built: BuiltStore, requests: Sequence[Reque
     """A case around a store and requests that exist already."""
     document, shape = definition.recipe.document, built.metadata.array.shape
     tags = {*built.tags, *request_tags(requests, shape, is_stored=len(built.files) > 1)}
-    if tags & {
-        "partial",
-        "write",
-        "resize",
-        "http",
-        "invalid-metadata",
-        "built-sparse",
-        "empty-axis",
-    }:
+    store = dict(built.files)
+    if definition.recipe.by_rule:
+        for key in shard_keys(store):
+            store[key] = described(file) if isinstance(file := store[key], bytes) else file
+        requests = [_with_values_by_rule(request) for request in requests]
+        tags.add("values-by-rule")
+    if not all(isinstance(file, bytes) for file in store.values()):
+        tags.add("built-sparse")
+    if tags & _NOT_FOR_A_BARE_CODEC:
         tags.discard("single-shard")
     implied = (name for tag, names in _CLAUSES_BY_TAG.items() if tag in tags for name in names)
     clauses = tuple(dict.fromkeys([*definition.clauses, *implied]))
@@ -111,10 +118,20 @@ def assemble(definition: Definition, built: BuiltStore, requests: Sequence[Reque
         data_type=name_of(document["data_type"]),
         versions={v.name: one for v in VERSIONS if (one := _expected(definition, clauses, v.name))},
         requests=tuple(requests),
-        store=built.files,
+        store=store,
         since=definition.since,
+        server=definition.recipe.server,
         named_control=definition.control if isinstance(definition.control, str) else None,
     )
+
+
+def _with_values_by_rule(request: Request) -> Request:
+    blocks: dict[str, Any] = {
+        name: Block(block.selection, described(block.data))
+        for name, block in vars(request).items()
+        if isinstance(block, Block)
+    }
+    return replace(request, **blocks)
 
 
 def _expected(definition: Definition, cited: tuple[str, ...], version: str) -> Expected | None:

@@ -4,6 +4,7 @@ import gzip
 import io
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from shardref.core.chain import Chain
 from shardref.core.codecs.compressors import Gzip, Zstd, zstd
@@ -13,16 +14,17 @@ from shardref.core.data_types import Bytes
 
 def with_encoder(original: type, encode: Callable[[Bytes], Bytes]) -> Callable[[Chain], Chain]:
     """Make every bytes-to-bytes codec of one class write through another function."""
+    return lambda chain: with_method(chain, original, lambda _, data: encode(data))
 
-    def swap(chain: Chain) -> Chain:
-        middle = chain.array_to_bytes
-        if isinstance(middle, Sharding):
-            middle = replace(middle, codecs=swap(middle.codecs))
-        other = type("Other", (original,), {"encode": staticmethod(encode)})
-        after = (other(**vars(c)) if isinstance(c, original) else c for c in chain.bytes_to_bytes)
-        return replace(chain, array_to_bytes=middle, bytes_to_bytes=tuple(after))
 
-    return swap
+def with_method(chain: Chain, original: type, encode: Callable[[Any, Bytes], Bytes]) -> Chain:
+    """The same codecs, in which every one of a class has another method for encoding."""
+    middle = chain.array_to_bytes
+    if isinstance(middle, Sharding):
+        middle = replace(middle, codecs=with_method(middle.codecs, original, encode))
+    other = type("Other", (original,), {"encode": encode})
+    after = (other(**vars(c)) if isinstance(c, original) else c for c in chain.bytes_to_bytes)
+    return replace(chain, array_to_bytes=middle, bytes_to_bytes=tuple(after))
 
 
 def _streamed(data: Bytes) -> Bytes:

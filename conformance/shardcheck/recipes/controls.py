@@ -25,6 +25,8 @@ def control_of(recipe: Recipe) -> Recipe:
         document=document,
         steps=tuple(_not_empty(step, tuple(document["shape"])) for step in recipe.steps),
         encoder=None,
+        framing=None,
+        server=None,
         fault=None,
         tags=tuple(tag for tag in recipe.tags if tag not in ODDITY_TAGS),
     )

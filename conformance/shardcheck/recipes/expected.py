@@ -63,10 +63,12 @@ class Model:
         return completed(step.selection, self.array.shape) if step.selection else self.window
 
     def _index(self, selection: Selection) -> Any:
+        if selection == self.window:
+            return ...
         return numpy_index(selection, tuple(span.start for span in self.window))
 
     def _block(self, selection: Selection) -> Block:
-        index = ... if selection == self.window else self._index(selection)
+        index = self._index(selection)
         if self.unknown is not None and self.unknown[index].any():
             raise InapplicableError("the values of elements that a resize has exposed are unknown")
         return Block(selection, to_bytes(self.values[index]))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from shardcheck.audit.places import Box, Place, shard_positions
-from shardcheck.cases.case import SparseFile
+from shardcheck.cases.runs import SparseFile
 from shardcheck.protocol.data import Values
 from shardcheck.protocol.selections import Selection
 from shardcheck.recipes.metadata import Json
@@ -80,6 +80,16 @@ class Recipe:
     fault: Fault | None = None
     tags: tuple[str, ...] = ()
     """Those that cannot be worked out from the rest."""
+    framing: str | None = None
+    """The name of another legal form for one compressor's frames."""
+    arrangement: str | None = None
+    """The name of a way to make shards look dense and in order when they are not."""
+    server: str | None = None
+    """The name of the manner in which reads over HTTP are answered."""
+    is_sparse: bool = False
+    """Write the window's chunk as runs, because it or its index is too large for memory."""
+    by_rule: bool = False
+    """Describe shards and values by runs, where that is short. The adapter sees no difference."""
 
     @property
     def creates(self) -> bool:

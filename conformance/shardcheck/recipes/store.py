@@ -9,13 +9,16 @@ from shardcheck.audit.places import shard_counts
 from shardcheck.cases.case import ReadRequest, Request
 from shardcheck.cases.stores import CaseStore
 from shardcheck.files import format_json
+from shardcheck.recipes.arrangements import arrange
 from shardcheck.recipes.expected import Model
 from shardcheck.recipes.faults.shard_edit import InapplicableError
+from shardcheck.recipes.framings import FRAMINGS, SEVERAL_FRAMES, with_framing
 from shardcheck.recipes.http_cost import least_cost
 from shardcheck.recipes.recipe import Fault, Files, Read, Recipe, Step, Write
+from shardcheck.recipes.sparse_shards import sparse_shard
 from shardcheck.recipes.tags import codec_tags, document_tags, layout_tags, near_fill_tags
 from shardcheck.recipes.values import position
-from shardref import Array, MemoryStore, Metadata, parse_metadata
+from shardref import Array, Limits, MemoryStore, Metadata, parse_metadata
 from shardref.core.data_types import view
 from shardref.core.versions import LATEST
 
@@ -32,7 +35,8 @@ class BuiltStore:
     @classmethod
     def of(cls, recipe: Recipe) -> "BuiltStore":
         """The valid store, before any step or fault."""
-        metadata = parse_metadata(recipe.document, layout=recipe.layout)
+        limits = Limits(index_entries=2**32) if recipe.is_sparse else Limits()
+        metadata = parse_metadata(recipe.document, layout=recipe.layout, limits=limits)
         model = Model.of(recipe, metadata.array)
         files = _write_store(recipe, metadata, model)
         return cls(metadata, model, files, _store_tags(recipe, metadata, files))
@@ -45,7 +49,7 @@ class BuiltStore:
             if not isinstance(step, Read):
                 self.tags |= near_fill_tags(self.model.values, self.model.array)
             if isinstance(step, Write) and isinstance(step.values, str):
-                if step.values in ("noise", "zeros", "almost-fill"):
+                if step.values in ("noise", "zeros", "almost-fill", "one-byte-off"):
                     self.tags.add(f"writes:{step.values}")
             elif isinstance(step, Read) and step.http:
                 least = least_cost(self.files, self.metadata, request.block.selection)
@@ -72,6 +76,8 @@ def _whole_shards(metadata: Metadata) -> tuple[int, ...]:
 
 def _write_store(recipe: Recipe, metadata: Metadata, model: Model) -> Files:
     store, text = MemoryStore(), (format_json(recipe.document) + "\n").encode()
+    if recipe.is_sparse:
+        return {"zarr.json": text, "c/0": sparse_shard(metadata, model.window, model.values)}
     if recipe.values is not None and not recipe.creates:
         writing, values, selection = metadata, model.values, model.window
         if recipe.beyond_edge or (recipe.layout.store_fill and not recipe.window):
@@ -81,8 +87,12 @@ def _write_store(recipe: Recipe, metadata: Metadata, model: Model) -> Files:
             selection = ()
         if recipe.encoder:
             writing = replace(writing, codecs=recipe.encoder(writing.codecs))
+        if recipe.framing:
+            writing = replace(writing, codecs=with_framing(writing.codecs, recipe.framing))
         Array(store, text, writing, LATEST, recipe.layout, threads=1).write(values, selection)
     files: Files = {"zarr.json": text, **store.values}
+    if recipe.arrangement:
+        arrange(recipe.arrangement, files, metadata)
     if recipe.edit:
         recipe.edit(files, metadata)
     return files
@@ -96,7 +106,11 @@ def _store_tags(recipe: Recipe, metadata: Metadata, files: Files) -> set[str]:
         "beyond-edge": recipe.beyond_edge and overhangs and stored,
         "empty-chunks": recipe.holes and (stored or recipe.creates),
         "absent-shard": stored < possible and not recipe.creates,
-        "built-sparse": not all(isinstance(value, bytes) for value in files.values()),
+        f"framing:{recipe.framing}": recipe.framing,
+        "several-frames": recipe.framing and FRAMINGS[recipe.framing].ruling == SEVERAL_FRAMES,
+        f"arrangement:{recipe.arrangement}": recipe.arrangement,
+        "shared-bytes": recipe.arrangement == "shared-in-place",
+        f"server:{recipe.server}": recipe.server,
         # One stored shard that is the whole array, read whole: all that a bare codec can do.
         "single-shard": possible == stored == 1 and not overhangs,
     }

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from shardcheck.protocol.data import Values, is_text
+from shardcheck.recipes.byte_patterns import counting, one_byte_off, one_byte_off_constant
 from shardref.core.representation import Representation
 
 Pattern = Callable[[Representation, int], Values]
@@ -140,5 +141,8 @@ PATTERNS: dict[str, Pattern] = {
         near_fill,
         almost_fill,
         extremes,
+        counting,
+        one_byte_off,
+        one_byte_off_constant,
     )
 }

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shardcheck.audit.arrays import array_faults
+from shardcheck.audit.frames import frame_faults, frames
 from shardcheck.audit.places import Place, shard_at, shard_positions
 from shardcheck.cases.case import (
     Block,
@@ -33,6 +34,7 @@ from shardref.core.codecs.sharding import Sharding
 from shardref.core.documents import load_document
 
 SLACK_BYTES = 2**20
+_WHOLE_FILE = 2**31
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Answer:
     changes: list[str]
     """The shards and the metadata that the request added, altered or removed."""
     store: Store
+    audits_frames: bool
+    """Only a case that cites the rulings on frames holds a writer to them."""
 
 
 class _InvalidOutputError(Exception):
@@ -168,6 +172,21 @@ def _audit(array: Array, answer: Answer, keys: list[str]) -> None:
     if faults := array_faults(array.store, array.metadata, kept):
         more = f" ({len(faults) - 1} more faults)" if len(faults) > 1 else ""
         raise _InvalidOutputError(f"an invalid store: {faults[0]}{more}", faults[0].clause)
+    if answer.audits_frames:
+        _audit_frames(array, kept)
+
+
+def _audit_frames(array: Array, keys: list[str]) -> None:
+    metadata = array.metadata
+    for key in keys:
+        position = shard_at(metadata, key)
+        if position is None or not (stored := array.store.get(key, 0, _WHOLE_FILE)):
+            continue
+        for frame in frames(stored.data, metadata.codecs, metadata.chunk(position)):
+            for fault in frame_faults(*frame):
+                raise _InvalidOutputError(
+                    f"the shard {key}, in which {fault.problem}", fault.clause
+                )
 
 
 def _compare(request: Request, block: Block, values: Values, answer: Answer) -> Failure | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from shardcheck.adapters.base import Adapter, AdapterError, LateError
+from shardcheck.audit.frames import FRAME_CLAUSES
 from shardcheck.cases.case import (
     Case,
     Cost,
@@ -47,7 +48,7 @@ class Trial:
 def examine(case: Case, expectation: str, adapter: Adapter, workspace: Workspace) -> Trial:
     """Run a case. Raises LateError, before any verdict, if the last case's fault shows now."""
     adapter.begin()
-    with workspace.case_folder(case.initial_files) as files:
+    with workspace.case_folder(case.initial_files, case.server) as files:
         judge = _Judge(case, adapter, files, case.document)
         trial = judge.trial
         try:
@@ -183,7 +184,14 @@ class _Judge:
                         raise AdapterError("protocol", problem) from None
         changes = self.files.changes()
         return Answer(
-            reply, data, self.case.data_type, self.document, before, changes, self.files.store
+            reply,
+            data,
+            self.case.data_type,
+            self.document,
+            before,
+            changes,
+            self.files.store,
+            audits_frames=not set(FRAME_CLAUSES).isdisjoint(self.case.clauses),
         )
 
 

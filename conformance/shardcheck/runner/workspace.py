@@ -20,10 +20,10 @@ from shardcheck.cases.case import (
     CreateRequest,
     Request,
     ResizeRequest,
-    SparseFile,
     StoreFiles,
     WriteRequest,
 )
+from shardcheck.cases.runs import SparseFile
 from shardcheck.cases.stores import read_file, walk_files, write_files
 from shardcheck.errors import ShardcheckError
 from shardcheck.protocol.selections import shape_of, to_wire
@@ -66,19 +66,19 @@ class Workspace:
         if not self.keep:
             _remove(self.folder)
 
-    def mount(self, name: str, folder: Path) -> "Mount":
+    def mount(self, name: str, folder: Path, manner: str | None = None) -> "Mount":
         """Serve a folder over HTTP."""
         with self._lock:
             if self._server is None:
-                from shardcheck.runner.http_server import StoreServer  # aiohttp is slow to load.
+                from shardcheck.runner.http_server import StoreServer  # Few runs need it.
 
                 self._server = StoreServer()
-            return self._server.mount(name, folder)
+            return self._server.mount(name, folder, manner)
 
     @contextmanager
-    def case_folder(self, files: StoreFiles) -> Iterator["CaseFolder"]:
-        """A new copy of a store."""
-        copy = CaseFolder(self, self.folder / secrets.token_hex(6))
+    def case_folder(self, files: StoreFiles, server: str | None = None) -> Iterator["CaseFolder"]:
+        """A new copy of a store. `server` is the manner in which it is served over HTTP."""
+        copy = CaseFolder(self, self.folder / secrets.token_hex(6), server)
         try:
             copy.lay_out(files)
             yield copy
@@ -92,8 +92,8 @@ class Workspace:
 class CaseFolder:
     """One array in a group, and the data files of the requests about it."""
 
-    def __init__(self, workspace: Workspace, folder: Path) -> None:
-        self._workspace, self.folder = workspace, folder
+    def __init__(self, workspace: Workspace, folder: Path, server: str | None) -> None:
+        self._workspace, self.folder, self._server = workspace, folder, server
         self.array = folder / "group" / "array"
         self.state: Snapshot = {}
         """The array as it was last seen."""
@@ -173,7 +173,7 @@ class CaseFolder:
 
     @cached_property
     def _mount(self) -> "Mount":
-        return self._workspace.mount(self.folder.name, self.array.parent)
+        return self._workspace.mount(self.folder.name, self.array.parent, self._server)
 
     def _snapshot(self) -> Snapshot:
         state: Snapshot = {}

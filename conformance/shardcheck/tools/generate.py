@@ -83,7 +83,7 @@ def check_corpus(root: Path, chosen: Filter) -> tuple[list[str], bool]:
 
 def _with_companions(chosen: Filter, corpus: list[Case]) -> list[Case]:
     """The runner can rebuild a control, so one that is newer than `--as-of` is left out."""
-    return Filter(as_of=chosen.as_of).apply(with_twins(chosen.apply(corpus), corpus))
+    return Filter(as_of=chosen.as_of).matches(with_twins(chosen.matches(corpus), corpus))
 
 
 def _stored(root: Path, name: str) -> Case | None:

@@ -16,6 +16,8 @@ class Family:
     name: str
     since: str = "1"
     """The corpus version that adds its cases, unless a case names a later one."""
+    by_rule: bool = False
+    """Whether its shards and values are described in case.json, where that is short."""
     definitions: list[Definition] = field(default_factory=list)
 
     def add(
@@ -35,6 +37,7 @@ class Family:
 
         Returns its id, which can never change.
         """
+        changes.setdefault("by_rule", self.by_rule)
         recipe = replace(base if isinstance(base, Recipe) else Recipe(base), **changes)
         case_id, cited = f"{self.name}/{name}", tuple(clauses.split())
         self.definitions.append(

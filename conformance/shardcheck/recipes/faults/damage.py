@@ -13,6 +13,7 @@ from shardref.core.codecs.compressors import Blosc, Gzip, Zstd
 from shardref.core.codecs.crc32c import Crc32c
 from shardref.core.codecs.index import EMPTY
 from shardref.core.codecs.sharding import Sharding
+from shardref.core.grids import Position
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,13 @@ class Damage:
     change: Callable[[Shard], bytes]
 
 
-def damage(name: str, depth: int = 0, key: str | None = None) -> Fault:
+def damage(
+    name: str, depth: int = 0, key: str | None = None, chunk: tuple[Position, ...] = ()
+) -> Fault:
     """The named damage, to the first stored shard or to one nested `depth` levels inside it."""
     if name not in DAMAGES:
         raise unknown("damage", name, DAMAGES)
-    return Fault(f"damage:{name}", on_shard(DAMAGES[name].change, depth, key))
+    return Fault(f"damage:{name}", on_shard(DAMAGES[name].change, depth, key, chunk))
 
 
 def _need(condition: object, what: str) -> None:
@@ -58,12 +61,18 @@ def _zlib_checksum(shard: Shard) -> bytes:
     return shard.data[: stop - 4] + checksum + shard.data[stop:]
 
 
-def _stale_index_checksum(shard: Shard) -> bytes:
+def _stale_index_checksum(shard: Shard, empties_all: bool = False) -> bytes:
     _need_index_checksum(shard)
     index, stop = shard.index(), shard.sections[0].stop
-    index[shard.target_chunk()] = EMPTY
+    index[... if empties_all else shard.target_chunk()] = EMPTY
     changed = shard.with_index(index)
     return changed[: stop - 4] + shard.data[stop - 4 : stop] + changed[stop:]
+
+
+def _zero_index_checksum(shard: Shard) -> bytes:
+    _need_index_checksum(shard)
+    stop = shard.sections[0].stop
+    return shard.data[: stop - 4] + bytes(4) + shard.data[stop:]
 
 
 def _need_detectable_cut(shard: Shard) -> None:
@@ -98,6 +107,10 @@ def _entry(change: Callable[[int, int, Shard], tuple[int, int]]) -> Callable[[Sh
         return shard.with_index(index)
 
     return apply
+
+
+def _both(value: int) -> Callable[[Shard], bytes]:
+    return _entry(lambda *_: (value, value))
 
 
 def _into_index(offset: int, nbytes: int, shard: Shard) -> tuple[int, int]:
@@ -147,6 +160,11 @@ def _chunk(
     return apply
 
 
+def _bad_zstd_checksum(frame: bytes) -> bytes:
+    _need(frame[4] & 0x04, "zstd with its checksum")
+    return _flipped(frame, -1)
+
+
 _COMPRESSORS = (Gzip, Zstd, Blosc)
 _SECTION, _MARKER, _CRC = "sharding.data-section", "sharding.empty-marker", "crc32c.checksum"
 DAMAGES = {
@@ -158,6 +176,14 @@ DAMAGES = {
     ),
     "changed-entry": Damage(
         "an entry changed after the checksum was taken", _CRC, _stale_index_checksum
+    ),
+    "zero-index-checksum": Damage(
+        "the index's checksum is stored as 0", _CRC, _zero_index_checksum
+    ),
+    "emptied-index": Damage(
+        "every entry became empty after the checksum was taken",
+        _CRC,
+        lambda shard: _stale_index_checksum(shard, empties_all=True),
     ),
     "zero-bytes": Damage("the shard has no bytes at all", "sharding.index-size", lambda _: b""),
     "shorter-than-index": Damage(
@@ -203,6 +229,13 @@ DAMAGES = {
         _MARKER,
         _entry(lambda o, n, _: (o, EMPTY)),
     ),
+    "low-half-marker": Damage(
+        "an entry is the empty marker only in its low 32 bits", _MARKER, _both(2**32 - 1)
+    ),
+    "high-half-marker": Damage(
+        "an entry is the empty marker only in its high 32 bits", _MARKER, _both(2**64 - 2**32)
+    ),
+    "signed-marker": Damage("both fields of an entry are 2^63 - 1", _MARKER, _both(2**63 - 1)),
     "zeroed-entry": Damage("an entry is two zeros", _MARKER, _entry(lambda o, n, _: (0, 0))),
     "entry-in-index": Damage("an entry reaches into the index", _SECTION, _entry(_into_index)),
     "short-chunk": Damage("a chunk decodes to too few elements", "core.decoding", _resized(-1)),
@@ -214,6 +247,26 @@ DAMAGES = {
         "one bit of a chunk's checksum is wrong",
         _CRC,
         _chunk(lambda data: _flipped(data, -1), (Crc32c,), "crc32c"),
+    ),
+    "zero-chunk-checksum": Damage(
+        "a chunk's checksum is stored as 0",
+        _CRC,
+        _chunk(lambda data: data[:-4] + bytes(4), (Crc32c,), "crc32c"),
+    ),
+    "bad-gzip-checksum": Damage(
+        "one bit of a gzip member's checksum is wrong",
+        "gzip.format",
+        _chunk(lambda data: _flipped(data, -5), (Gzip,), "gzip"),
+    ),
+    "bad-gzip-length": Damage(
+        "one bit of the length that ends a gzip member is wrong",
+        "gzip.format",
+        _chunk(lambda data: _flipped(data, -3), (Gzip,), "gzip"),
+    ),
+    "bad-zstd-checksum": Damage(
+        "one bit of a zstd frame's checksum is wrong",
+        "zstd.format",
+        _chunk(_bad_zstd_checksum, (Zstd,), "zstd"),
     ),
     "changed-chunk": Damage(
         "one bit of a chunk changed after its checksum was taken",

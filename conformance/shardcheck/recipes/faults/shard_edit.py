@@ -1,7 +1,7 @@
 """Taking a stored shard apart and putting it together again, at any level of nesting."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shardcheck.audit.places import shard_at
 from shardcheck.errors import ShardcheckError
@@ -27,6 +27,15 @@ class Shard:
     data: bytes
     sharding: Sharding
     representation: Representation
+    aim: Position | None = None
+    """The inner chunk to change, if the choice is not left to `target_chunk`."""
+
+    @classmethod
+    def unwrapped(cls, data: Bytes, chain: Chain, chunk: Representation) -> "Shard":
+        """The shard in an encoded chunk, with any codecs after the sharding codec undone."""
+        if not isinstance(chain.array_to_bytes, Sharding):
+            raise InapplicableError("the shards are not nested that deeply")
+        return cls(bytes(chain.unwrap(data, chunk)), chain.array_to_bytes, chain.received(chunk))
 
     @property
     def layout(self) -> Layout:
@@ -65,6 +74,10 @@ class Shard:
         positions = list(self.chunks())
         if not positions:
             raise InapplicableError("the shard holds no chunk")
+        if self.aim is not None and self.aim not in positions:
+            raise InapplicableError(f"the inner chunk {list(self.aim)} is not stored")
+        if self.aim is not None:
+            return self.aim
         return positions[0 if self.layout.store_fill else len(positions) // 2]
 
     def inner(self, position: Position) -> Representation:
@@ -73,36 +86,38 @@ class Shard:
         return self.representation.with_shape(grid.chunk_shape(position))
 
 
-def on_shard(change: Callable[[Shard], bytes], depth: int = 0, key: str | None = None) -> Edit:
-    """An edit of one shard, by default the first, or of a shard `depth` levels inside it."""
+def on_shard(
+    change: Callable[[Shard], bytes],
+    depth: int = 0,
+    key: str | None = None,
+    chunk: tuple[Position, ...] = (),
+) -> Edit:
+    """An edit of one shard, by default the first, or of a shard `depth` levels inside it.
+
+    `chunk` names the inner chunk to aim at on each level, from the outermost.
+    """
+
+    def changed(data: Bytes, chain: Chain, like: Representation, level: int) -> bytes:
+        shard = Shard.unwrapped(data, chain, like)
+        shard = replace(shard, aim=chunk[level] if level < len(chunk) else None)
+        if level == depth:
+            return bytes(chain.wrap(change(shard)))
+        chunks, target = shard.chunks(), shard.target_chunk()
+        inner = changed(chunks[target], shard.sharding.codecs, shard.inner(target), level + 1)
+        return bytes(chain.wrap(shard.with_chunks({**chunks, target: inner})))
 
     def edit(files: Files, metadata: Metadata) -> None:
-        chosen = key or next((name for name in files if name != "zarr.json"), None)
-        if chosen is None:
-            raise InapplicableError("no shard is stored")
-        position, data = shard_at(metadata, chosen), files[chosen]
-        assert position is not None and isinstance(data, bytes)
-        files[chosen] = _change(data, metadata.codecs, metadata.chunk(position), change, depth)
+        chosen = key or next(iter(shard_keys(files)), "")
+        position, data = shard_at(metadata, chosen), files.get(chosen)
+        if position is None or not isinstance(data, bytes):
+            raise InapplicableError(
+                f"the shard {key} is not stored" if key else "no shard is stored"
+            )
+        files[chosen] = changed(data, metadata.codecs, metadata.chunk(position), 0)
 
     return edit
 
 
-def _change(
-    data: Bytes, chain: Chain, chunk: Representation, change: Callable[[Shard], bytes], depth: int
-) -> bytes:
-    if not isinstance(chain.array_to_bytes, Sharding):
-        raise InapplicableError("the shards are not nested that deeply")
-    shard = Shard(bytes(chain.unwrap(data, chunk)), chain.array_to_bytes, chain.received(chunk))
-    if depth == 0:
-        data = change(shard)
-    else:
-        chunks, target_chunk = shard.chunks(), shard.target_chunk()
-        inner = _change(
-            chunks[target_chunk],
-            shard.sharding.codecs,
-            shard.inner(target_chunk),
-            change,
-            depth - 1,
-        )
-        data = shard.with_chunks({**chunks, target_chunk: inner})
-    return bytes(chain.wrap(data))
+def shard_keys(files: Files) -> list[str]:
+    """The keys of the stored shards, in the order in which they were written."""
+    return [key for key in files if key != "zarr.json"]

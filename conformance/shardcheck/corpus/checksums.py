@@ -1,0 +1,171 @@
+"""Every place where a checksum can stand. No page orders a check, so all damage here is `should`.
+
+Most cases change the values under a checksum. A reader that skips the check, or makes only part of
+it, then returns wrong values.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from crc32c import crc32c
+
+from shardcheck.corpus.shared.family import Family
+from shardcheck.recipes.faults.checksums import SPOILS, SPOILS_IN_WORDS, Checksum, Spoil, spoilt
+from shardcheck.recipes.faults.damage import DAMAGES, damage
+from shardcheck.recipes.metadata import CRC, LITTLE, Json, array, gzip, sharding, zstd
+from shardcheck.recipes.recipe import Read, Recipe, Write
+
+family = Family("checksums", since="2", by_rule=True)
+add = family.add
+LENGTH = 16
+CHANGED = "ruling.verify-checksums"
+
+SHARD, CHUNK, INNER_CHUNK = Checksum(0), Checksum(1), Checksum(2)
+INDEX, INNER_INDEX = Checksum(1, is_of_index=True), Checksum(2, is_of_index=True)
+BARE, TWICE = [LITTLE], [LITTLE, CRC, CRC]
+PLACES: dict[str, tuple[str, Checksum, list[Json]]] = {
+    "index": ("an index at the end", INDEX, [sharding((4,))]),
+    "index-at-start": ("an index at the start", INDEX, [sharding((4,), at="start")]),
+    "index-twice": ("an index inside a second checksum", INDEX, [sharding((4,), index=TWICE)]),
+    "index-in-shard": ("an index inside a shard's checksum", INDEX, [sharding((4,)), CRC]),
+    "inner-index": ("a nested index", INNER_INDEX, [sharding((8,), sharding((2,)), CRC)]),
+    "chunk": ("a chunk", CHUNK, [sharding((4,), LITTLE, CRC)]),
+    "chunk-compressed": ("a compressed chunk", CHUNK, [sharding((4,), LITTLE, zstd(), CRC)]),
+    "chunk-in-gzip": ("a chunk inside gzip", CHUNK, [sharding((4,), LITTLE, CRC, gzip(0))]),
+    "chunk-in-shard": (
+        "a chunk inside the checksums of two shards",
+        INNER_CHUNK,
+        [sharding((8,), sharding((4,), LITTLE, CRC, index=BARE), CRC, index=BARE), CRC],
+    ),
+    "inner-shard": ("a nested shard", CHUNK, [sharding((8,), sharding((4,)), CRC)]),
+    "shard": ("a whole shard", SHARD, [sharding((4,)), CRC]),
+    "gzip": ("a gzip member", CHUNK, [sharding((4,), LITTLE, gzip(0), CRC)]),
+    "zstd": ("a zstd frame", CHUNK, [sharding((4,), LITTLE, zstd(checksum=True))]),
+}
+EVERY_SPOIL = ("index", "chunk", "shard", "gzip", "zstd")
+"""The other places share their code with one of these, and get the first five spoils."""
+
+
+def _shards(count: int, codecs: list[Json]) -> Recipe:
+    document = array((count * LENGTH,), (LENGTH,), *codecs)
+    return Recipe(document, tuple(_read(n, 0, LENGTH) for n in range(count)))
+
+
+def _read(shard: int, start: int, stop: int) -> Read:
+    return Read((slice(shard * LENGTH + start, shard * LENGTH + stop),))
+
+
+# The changed chunk of each of the first three shards whole, and then part of it.
+PARTS = (_read(0, 0, 4), _read(0, 1, 2), _read(1, 14, 16), _read(1, 12, 16), _read(2, 5, 11))
+for name, (what, checksum, codecs) in PLACES.items():
+    clause = {"gzip": "gzip.format", "zstd": "zstd.format"}.get(name, "crc32c.checksum")
+    three, fault = _shards(3, codecs), spoilt(f"changed-under-{name}-checksum", checksum)
+    intact = add(
+        f"{name}-intact",
+        f"The checksum of {what} is right, in whole and partial reads.",
+        clause,
+        replace(three, steps=(three.steps[0], *PARTS)),
+    )
+    count = len(SPOILS) if name in EVERY_SPOIL else 5
+    spoils = ", ".join(words for needed, words in SPOILS_IN_WORDS if needed <= count)
+    add(
+        f"{name}-changed",
+        f"Each shard is read whole, and {what} has changed under {spoils}.",
+        f"{CHANGED} {clause}",
+        _shards(count, codecs),
+        fault=fault,
+        expect="either",
+        control=intact,
+    )
+    add(
+        f"{name}-changed-in-part",
+        f"Parts of shards are read where {what} has changed under its old checksum.",
+        f"{CHANGED} {clause}",
+        replace(three, steps=PARTS),
+        fault=fault,
+        expect="either",
+        control=intact,
+    )
+
+for name in ("chunk", "inner-index", "shard", "zstd"):
+    what, checksum, codecs = PLACES[name]
+    add(
+        f"{name}-changed-update",
+        f"An update must not put a new checksum on {what} that has changed under its old one.",
+        f"{CHANGED} ruling.damaged-update",
+        array((LENGTH,), (LENGTH,), *codecs),
+        steps=(Write((slice(1, 2),)),),
+        fault=spoilt(f"changed-under-{name}-checksum", checksum),
+        expect="refusal",
+    )
+
+# A tuned reader may check only what is small. The controls are among the thresholds.
+for name, what, checksum, length, chunk, codecs, control in (
+    ("chunk", "a chunk of 16 MiB", CHUNK, 2**24, 2**24, [CRC], "chunk-bytes-2-to-24-checksum"),
+    ("index", "an index of 1 MiB", INDEX, 65_600, 1, [], "entries-2-to-16"),
+):
+    shard = sharding((chunk,), LITTLE, *codecs)
+    add(
+        f"large-{name}-changed",
+        f"A reader checks {what} like a small one.",
+        f"{CHANGED} crc32c.checksum",
+        array((length,), (length,), shard, data_type="uint8"),
+        window=(slice(length - 9, length),),
+        fault=spoilt(
+            f"changed-under-{name}-checksum", checksum, (Spoil(SPOILS[0].stored, "fill"),)
+        ),
+        expect="either",
+        control=f"thresholds/{control}",
+    )
+
+# The checksum is wrong, and what it guards is intact.
+VECTOR = {name: array((LENGTH,), (LENGTH,), *codecs) for name, (_, _, codecs) in PLACES.items()}
+for name, place in (("zero-index-checksum", "index"), ("zero-chunk-checksum", "chunk")):
+    purpose = f"In a shard that is read whole, {DAMAGES[name].what}."
+    clauses = "ruling.damage crc32c.checksum"
+    add(name, purpose, clauses, VECTOR[place], fault=damage(name), expect="refusal")
+add(
+    "emptied-index",
+    f"In a shard that is read whole, {DAMAGES['emptied-index'].what}.",
+    "ruling.damage crc32c.checksum",
+    VECTOR["index"],
+    fault=damage("emptied-index"),
+    expect="refusal",
+    twin="checksums/zero-index-checksum-twin",
+)
+for name, place, codecs in (
+    ("bad-gzip-checksum", "gzip", [LITTLE, gzip(0)]),
+    ("bad-gzip-length", "gzip", [LITTLE, gzip(0)]),
+    ("bad-zstd-checksum", "zstd", [LITTLE, zstd(checksum=True)]),
+):
+    add(
+        name,
+        f"The values are intact, so they or an error will do, but {DAMAGES[name].what}.",
+        f"{CHANGED} {place}.format",
+        array((LENGTH,), (LENGTH,), sharding((4,), *codecs)),
+        steps=(Read(), Read((slice(9, 10),))),
+        fault=damage(name),
+        expect="either",
+        control=f"checksums/{place}-intact",
+    )
+
+
+def _with_checksum(start: bytes, residue: int) -> bytes:
+    """Four more bytes make a checksum any number. Each residue is the four that do so alone."""
+    return start + (crc32c(start) ^ residue).to_bytes(4, "little")
+
+
+SPECIAL = np.frombuffer(
+    _with_checksum(b"zero", 0x9BE09BAB) + _with_checksum(b"ones", 2**32 - 1), "<u2"
+)
+EIGHT = array((8,), (8,), sharding((4,), LITTLE, CRC))
+WHAT = "The right checksums of two chunks happen to be 0 and all ones"
+add("special-values", f"{WHAT}.", "crc32c.checksum", EIGHT, values=SPECIAL)
+add(
+    "special-values-write",
+    f"{WHAT}, and a writer stores them as they are.",
+    "crc32c.checksum",
+    EIGHT,
+    values=None,
+    steps=(Write(values=SPECIAL),),
+)

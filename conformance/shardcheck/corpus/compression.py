@@ -1,0 +1,60 @@
+"""What a writer's compressors store. These cases alone have their frames audited."""
+
+from typing import Any
+
+from shardcheck.audit.frames import FRAME_CLAUSES
+from shardcheck.corpus.shared.family import Family
+from shardcheck.recipes.metadata import CRC, LITTLE, Json, array, blosc, gzip, sharding, zstd
+from shardcheck.recipes.recipe import Write
+
+family = Family("compression", since="2", by_rule=True)
+
+
+def add(name: str, what: str, *codecs: Json, length: int = 2048, **changes: Any) -> None:
+    """Define a write of two chunks. They compress well, or blosc would only copy them."""
+    family.add(
+        name,
+        f"A writer's frames follow their format and the metadata, for {what}.",
+        " ".join(FRAME_CLAUSES),
+        array((length,), (length,), *codecs),
+        **{"values": None, "steps": (Write(values="constant"),), **changes},
+    )
+
+
+def inner(*codecs: Json, length: int = 1024) -> Json:
+    """Sharding around some compressors."""
+    return sharding((length,), LITTLE, *codecs)
+
+
+CHECKED, BITS = zstd(checksum=True), blosc("zstd", "bitshuffle", typesize=4)
+for name, (what, codecs) in {
+    "gzip": ("gzip", [gzip()]),
+    "gzip-0": ("gzip at level 0, before a checksum", [gzip(0), CRC]),
+    "zstd": ("zstd without a checksum", [zstd()]),
+    "zstd-checksum": ("zstd with a checksum", [CHECKED]),
+    "zstd-checksum-twice": ("zstd with a checksum, before crc32c", [zstd(-3, True), CRC]),
+    "zstd-in-gzip": ("zstd with a checksum, inside gzip", [CHECKED, gzip(1)]),
+    "blosc-lz4": ("lz4 with a byte shuffle", [blosc()]),
+    "blosc-lz4hc": ("lz4hc with a stride wider than the elements", [blosc("lz4hc", typesize=8)]),
+    "blosc-blosclz": ("blosclz with no shuffle", [blosc("blosclz", "noshuffle")]),
+    "blosc-zlib": ("zlib with a bit shuffle of bytes", [blosc("zlib", "bitshuffle", typesize=1)]),
+    "blosc-zstd": ("zstd with a bit shuffle", [BITS]),
+    "blosc-blocks": ("blosc in blocks of 512 bytes", [blosc("zstd", block=512)]),
+}.items():
+    add(name, what, inner(*codecs))
+
+for name, codec in {"gzip": gzip(), "zstd": CHECKED, "blosc": BITS}.items():
+    update: dict[str, Any] = {"values": "constant", "steps": (Write((slice(3, 4),)),)}
+    add(f"{name}-update", f"{name} in an update", inner(codec), **update)
+    add(f"{name}-after", f"{name} after the shard", inner(), codec)
+    add(f"{name}-large", f"{name} on chunks of 2 MiB", inner(codec, length=2**20), length=2**20)
+add(
+    "zstd-nested",
+    "zstd in and after nested shards",
+    sharding((1024,), inner(CHECKED, length=512), CHECKED),
+)
+for name, codec in {"gzip": gzip(), "zstd": CHECKED}.items():
+    steps = (Write(values="noise"),)
+    add(
+        f"{name}-tiny", f"{name} on chunks that grow", inner(codec, length=2), length=4, steps=steps
+    )

@@ -1,0 +1,76 @@
+"""The forms that a gzip member, a zstd frame or a blosc buffer may take."""
+
+from shardcheck.corpus.shared.family import Family
+from shardcheck.recipes.framings import FRAMINGS
+from shardcheck.recipes.metadata import LITTLE, Json, array, blosc, gzip, sharding, zstd
+from shardcheck.recipes.recipe import Read, Recipe, Write
+
+family = Family("framings", since="2")
+add = family.add
+LENGTH = 700
+MAY_BE_REFUSED = ("ruling.several-frames", "ruling.limits", "ruling.frame-unlike-metadata")
+
+
+def _recipe(compressor: Json, length: int = LENGTH, data_type: str = "uint16") -> Recipe:
+    """One chunk, whose second half is one repeated byte, is read whole and then in part."""
+    shard = sharding((length,), LITTLE, compressor)
+    document = array((length,), (length,), shard, data_type=data_type, fill=0x0707)
+    steps = (Read(), Read((slice(length // 2 - 60, length // 2 + 3),)))
+    return Recipe(document, steps, holes=((slice(length // 2, length - 1),),))
+
+
+ORDINARY = {"gzip": gzip(), "zstd": zstd(checksum=True), "blosc": blosc("zstd", block=256)}
+CONTROLS = {
+    name: add(name, f"A chunk has an ordinary {name} frame.", f"{name}.format", _recipe(codec))
+    for name, codec in ORDINARY.items()
+}
+for name, framing in FRAMINGS.items():
+    compressor, may_be_refused = name.partition("-")[0], framing.ruling in MAY_BE_REFUSED
+    add(
+        name,
+        f"A {compressor} chunk has {framing.what}.",
+        f"{compressor}.format {framing.ruling or ''}",
+        _recipe(ORDINARY[compressor]),
+        framing=name,
+        by_rule=name == "gzip-long-header",
+        expect="either" if may_be_refused else "values",
+        control=CONTROLS[compressor] if may_be_refused else None,
+    )
+add(
+    "zstd-unasked-checksum",
+    "A zstd frame has a checksum, though the metadata asks for none.",
+    "zstd.format ruling.frame-unlike-metadata",
+    _recipe(zstd()),
+    framing="zstd-other-checksum",
+    expect="either",
+    control=CONTROLS["zstd"],
+)
+for name, compressor in (("gzip-every-field", gzip()), ("zstd-small-blocks", zstd())):
+    add(
+        f"{name}-update",
+        f"An update reads and keeps chunks that have {FRAMINGS[name].what}.",
+        f"{compressor['name']}.format",
+        array((48,), (48,), sharding((24,), LITTLE, compressor)),
+        framing=name,
+        steps=(Write((slice(3, 4),)),),
+    )
+
+# What c-blosc writes for unusual settings and sizes.
+for name, what, codec, length in (
+    ("split", "blocks that are split by byte, one of them stored raw", blosc(), LENGTH),
+    ("not-split", "a type size above 16, so its block is not split", blosc(typesize=20), LENGTH),
+    ("odd-typesize", "bytes left over after its last whole item", blosc(typesize=3), LENGTH),
+    ("typesize-255", "the largest type size", blosc(typesize=255), LENGTH),
+    ("bitshuffle-blocks", "bit-shuffled blocks", blosc("zstd", "bitshuffle", block=256), 704),
+    ("bitshuffle-odd", "a bit shuffle of an odd count of items", blosc(shuffle="bitshuffle"), 701),
+    ("no-shuffle", "a type size that no shuffle uses", blosc("blosclz", "noshuffle"), LENGTH),
+):
+    add(f"blosc-{name}", f"A blosc chunk has {what}.", "blosc.format", _recipe(codec, length))
+add(
+    "blosc-split-blocks",
+    "A blosc chunk has several split blocks, and a shorter last one that is not split.",
+    "blosc.format",
+    _recipe(blosc(block=2**14), 70_000),
+    values="constant",
+    by_rule=True,
+)

@@ -1,0 +1,35 @@
+"""Reads from servers with poor manners. The core says nothing of HTTP, so an error will do.
+
+Wrong values will not, and above all the fill value in place of a shard that exists.
+"""
+
+from shardcheck.cases.manners import MANNERS
+from shardcheck.corpus.shared.family import Family
+from shardcheck.recipes.metadata import LITTLE, array, sharding
+from shardcheck.recipes.recipe import Read, Recipe
+
+family = Family("servers", since="2", by_rule=True)
+
+# Each read has a shard to itself, so each meets a temporary manner. No checksum hides a mistake.
+STEPS = tuple(Read((slice(*span),), http=True) for span in ((10, 14), (16, 32), (36, 48)))
+ALSO_AT_START = ("no-content-range", "ranges-ignored", "unavailable")
+
+for at, suffix, names in (("end", "", tuple(MANNERS)), ("start", "-at-start", ALSO_AT_START)):
+    document = array((48,), (16,), sharding((4,), index=[LITTLE], at=at))
+    recipe = Recipe(document, STEPS)
+    control = family.add(
+        f"ordinary{suffix}",
+        f"An ordinary server has shards with an index at the {at}.",
+        "core.byte-ranges",
+        recipe,
+    )
+    for name in names:
+        family.add(
+            name + suffix,
+            f"The server {MANNERS[name].what}. The index is at the {at}.",
+            "core.byte-ranges ruling.servers",
+            recipe,
+            server=name,
+            expect="either",
+            control=control,
+        )

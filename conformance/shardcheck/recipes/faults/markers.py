@@ -1,0 +1,42 @@
+"""Index entries that are nearly the empty marker."""
+
+from shardcheck.recipes.faults.shard_edit import Shard, on_shard, shard_keys
+from shardcheck.recipes.recipe import Edit, Fault, Files
+from shardref import Metadata
+from shardref.core.codecs.index import EMPTY
+
+NEAR_MARKERS = (
+    *(
+        EMPTY - 1,
+        EMPTY >> 1,
+        2**63,
+        2**53 - 1,
+        2**32 - 1,
+        EMPTY - (2**32 - 1),
+        2**31 - 1,
+        2**16 - 1,
+    ),
+    *(EMPTY ^ 1 << bit for bit in range(8, 64, 8)),
+)
+"""What a signed, narrow or floating-point test takes for the marker, and one wrong bit per byte."""
+
+
+def near_markers(fields: tuple[int, ...]) -> Fault:
+    """In each shard, one entry has the next near marker in these fields, and else the marker."""
+
+    def apply(files: Files, metadata: Metadata) -> None:
+        for number, key in enumerate(shard_keys(files)):
+            value = NEAR_MARKERS[number % len(NEAR_MARKERS)]
+            entry = [value if field in fields else EMPTY for field in (0, 1)]
+            _with_entry(entry, key)(files, metadata)
+
+    return Fault("damage:near-marker", apply)
+
+
+def _with_entry(entry: list[int], key: str) -> Edit:
+    def change(shard: Shard) -> bytes:
+        index = shard.index()
+        index[(*shard.target_chunk(), 0)], index[(*shard.target_chunk(), 1)] = entry
+        return shard.with_index(index)
+
+    return on_shard(change, key=key)

@@ -1,0 +1,241 @@
+"""Framings: the other forms that RFC 1952, RFC 8878 and the blosc format allow a frame to take."""
+
+import struct
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from shardcheck.recipes.compressor_variants import with_method
+from shardcheck.recipes.faults.shard_edit import InapplicableError
+from shardref.core.chain import Chain
+from shardref.core.codecs.compressors import Blosc, Gzip, Zstd
+from shardref.core.data_types import Bytes
+
+Reframe = Callable[[bytes, bytes], bytes]
+"""Takes some data and the frame that the reference made of it, and gives another frame."""
+
+
+@dataclass(frozen=True)
+class Framing:
+    """One form, and the ruling that applies where the Zarr pages do not plainly require it."""
+
+    what: str
+    codec: Any
+    """The class of the compressor."""
+    reframe: Reframe
+    ruling: str | None = None
+
+
+def with_framing(chain: Chain, name: str) -> Chain:
+    """The same codecs, in which one kind of compressor writes its frames in the named form."""
+    framing = FRAMINGS[name]
+
+    def encode(codec: Any, data: Bytes) -> bytes:
+        return framing.reframe(bytes(data), bytes(framing.codec.encode(codec, data)))
+
+    return with_method(chain, framing.codec, encode)
+
+
+# gzip. The reference's member is 10 bytes of header, the deflate stream, and 8 bytes of trailer.
+
+_TEXT, _HEADER_CRC, _EXTRA, _NAME, _COMMENT = 1, 2, 4, 8, 16
+
+
+def _stored_blocks(data: bytes, size: int = 65_528) -> bytes:
+    pieces = [*_cut(data, size), b""]
+    return b"".join(
+        struct.pack("<BHH", not piece, len(piece), len(piece) ^ 0xFFFF) + piece for piece in pieces
+    )
+
+
+def _flushed(data: bytes) -> bytes:
+    stream = zlib.compressobj(wbits=-15)
+    pieces = (stream.compress(piece) + stream.flush(zlib.Z_SYNC_FLUSH) for piece in _cut(data, 50))
+    return b"".join(pieces) + stream.flush()
+
+
+def _with_strategy(strategy: int) -> Callable[[bytes], bytes]:
+    def deflate(data: bytes) -> bytes:
+        stream = zlib.compressobj(wbits=-15, strategy=strategy)
+        return stream.compress(data) + stream.flush()
+
+    return deflate
+
+
+def _member(
+    flags: int = 0,
+    fields: bytes = b"",
+    deflate: Callable[[bytes], bytes] | None = None,
+    origin: bytes = bytes.fromhex("00000000 00 ff"),
+) -> Reframe:
+    def reframe(data: bytes, frame: bytes) -> bytes:
+        header = frame[:3] + bytes([flags]) + origin + fields
+        if flags & _HEADER_CRC:
+            header += struct.pack("<H", zlib.crc32(header) & 0xFFFF)
+        return header + (deflate(data) if deflate else frame[10:-8]) + frame[-8:]
+
+    return reframe
+
+
+def _extra(size: int) -> bytes:
+    """One subfield of zeros, which a parser must not take for the end of a name."""
+    return struct.pack("<H2sH", size + 4, b"ZS", size) + bytes(size)
+
+
+def _in_series(codec: Gzip | Zstd, cut: Callable[[bytes], list[bytes]]) -> Reframe:
+    return lambda data, _: b"".join(codec.encode(piece) for piece in cut(data))
+
+
+# zstd
+
+
+def _frame(
+    size_bytes: int = 4,
+    block_bytes: int = 2**17,
+    window_log: int | None = 17,
+    flags: int = 0,
+    last_is_empty: bool = False,
+) -> Reframe:
+    """A frame of raw blocks, and of run-length blocks where they fit. No window: one segment."""
+
+    def reframe(data: bytes, frame: bytes) -> bytes:
+        checksum = frame[-4:] if frame[4] & 0x04 else b""
+        size_flag = {0: 0, 4: 2, 8: 3}[size_bytes]
+        descriptor = size_flag << 6 | (window_log is None) << 5 | bool(checksum) << 2 | flags
+        header = [descriptor] if window_log is None else [descriptor, (window_log - 10) << 3]
+        size = len(data).to_bytes(8, "little")[:size_bytes]
+        pieces = _cut(data, block_bytes) + [b""] * last_is_empty
+        blocks = (_block(piece, place == len(pieces)) for place, piece in enumerate(pieces, 1))
+        return b"".join([frame[:4], bytes(header), bytes(flags & 3), size, *blocks, checksum])
+
+    return reframe
+
+
+def _block(data: bytes, is_last: bool) -> bytes:
+    is_run = len(data) > 1 and data.count(data[0]) == len(data)
+    header = (len(data) << 3 | is_run << 1 | is_last).to_bytes(3, "little")
+    return header + (data[:1] if is_run else data)
+
+
+def _skippable(variant: int, size: int) -> bytes:
+    return struct.pack("<II", 0x184D2A50 + variant, size) + b"\xa5" * size
+
+
+def _other_checksum(data: bytes, frame: bytes) -> bytes:
+    return bytes(Zstd(3, not frame[4] & 0x04).encode(data))
+
+
+# blosc
+
+
+def _blocks_reversed(data: bytes, frame: bytes) -> bytes:
+    """What c-blosc stores when its threads finish in the opposite order."""
+    count = -(-len(data) // int.from_bytes(frame[8:12], "little"))
+    if frame[2] & 0x02 or count < 2:
+        raise InapplicableError("the blosc buffer does not have several compressed blocks")
+    starts = struct.unpack_from(f"<{count}I", frame, 16)
+    stops = [*starts[1:], len(frame)]
+    moved = [starts[0] + len(frame) - stop for stop in stops]
+    blocks = [frame[start:stop] for start, stop in zip(starts, stops, strict=True)]
+    return frame[:16] + struct.pack(f"<{count}I", *moved) + b"".join(reversed(blocks))
+
+
+def _blosc_as(**changes: str | int) -> Reframe:
+    codec = replace(Blosc("lz4", 5, "shuffle", 2, 0), **changes)  # type: ignore[arg-type]
+    return lambda data, _: bytes(codec.encode(data))
+
+
+def _cut(data: bytes, size: int) -> list[bytes]:
+    return [data[start : start + size] for start in range(0, len(data), size)]
+
+
+_RARE, SEVERAL_FRAMES = "ruling.rare-framing", "ruling.several-frames"
+_LIMIT, _MISMATCH = "ruling.limits", "ruling.frame-unlike-metadata"
+_EVERY_FIELD = _extra(3) + b"chunk\0caf\xe9\n\0"
+_LONG_FIELDS = _extra(40_000) + b"n" * 70_000 + b"\0"
+FRAMINGS = {
+    "gzip-extra": Framing("an extra field in the header", Gzip, _member(_EXTRA, _extra(300))),
+    "gzip-empty-fields": Framing(
+        "an empty extra field, name and comment", Gzip, _member(_EXTRA | _NAME | _COMMENT, bytes(4))
+    ),
+    "gzip-comment": Framing("a comment in the header", Gzip, _member(_COMMENT, b"caf\xe9\n\0")),
+    "gzip-header-crc": Framing("a checksum of the header", Gzip, _member(_HEADER_CRC)),
+    "gzip-every-field": Framing("every optional header field", Gzip, _member(31, _EVERY_FIELD)),
+    "gzip-long-header": Framing(
+        "a header above 64 KiB", Gzip, _member(_EXTRA | _NAME, _LONG_FIELDS, _stored_blocks)
+    ),
+    "gzip-origin": Framing(
+        "the text flag, a time past 2038, a level hint and an operating system",
+        Gzip,
+        _member(_TEXT, origin=bytes.fromhex("010203f4 02 0b")),
+    ),
+    "gzip-stored": Framing(
+        "stored blocks, and an empty one last", Gzip, _member(deflate=_stored_blocks)
+    ),
+    "gzip-small-stored": Framing(
+        "many stored blocks that split elements",
+        Gzip,
+        _member(0, b"", lambda d: _stored_blocks(d, 37)),
+    ),
+    "gzip-flushed": Framing(
+        "the empty blocks that flushing leaves", Gzip, _member(deflate=_flushed)
+    ),
+    "gzip-fixed-codes": Framing(
+        "fixed Huffman codes", Gzip, _member(deflate=_with_strategy(zlib.Z_FIXED))
+    ),
+    "gzip-empty-members": Framing(
+        "an empty member before and after the data",
+        Gzip,
+        _in_series(Gzip(5), lambda data: [b"", data, b""]),
+        SEVERAL_FRAMES,
+    ),
+    "gzip-many-members": Framing(
+        "many members", Gzip, _in_series(Gzip(5), lambda data: _cut(data, 64)), SEVERAL_FRAMES
+    ),
+    "zstd-raw": Framing("raw blocks", Zstd, _frame()),
+    "zstd-small-blocks": Framing(
+        "many raw and run-length blocks, and an empty one last",
+        Zstd,
+        _frame(block_bytes=37, last_is_empty=True),
+    ),
+    "zstd-window-8-mib": Framing("no size and a window of 8 MiB", Zstd, _frame(0, window_log=23)),
+    "zstd-window-1-kib": Framing("the smallest window", Zstd, _frame(0, 2**10, window_log=10)),
+    "zstd-wide-size": Framing("its size in 8 bytes", Zstd, _frame(8, window_log=None), _RARE),
+    "zstd-no-dictionary": Framing("a dictionary id of 0", Zstd, _frame(flags=0x01), _RARE),
+    "zstd-skippable-first": Framing(
+        "a skippable frame before the data", Zstd, lambda _, frame: _skippable(0, 4) + frame, _RARE
+    ),
+    "zstd-skippable-last": Framing(
+        "a skippable frame after the data, like a seek table",
+        Zstd,
+        lambda _, frame: frame + _skippable(14, 17),
+        _RARE,
+    ),
+    "zstd-skippable-several": Framing(
+        "an empty and a long skippable frame, with other magic numbers, before the data",
+        Zstd,
+        lambda _, frame: _skippable(15, 0) + _skippable(7, 300) + frame,
+        _RARE,
+    ),
+    "zstd-window-1-gib": Framing("a window of 1 GiB", Zstd, _frame(0, window_log=30), _LIMIT),
+    "zstd-many-frames": Framing(
+        "an empty frame, then many frames",
+        Zstd,
+        _in_series(Zstd(3, False), lambda data: [b"", *_cut(data, 64)]),
+        SEVERAL_FRAMES,
+    ),
+    "zstd-other-checksum": Framing(
+        "a checksum only where the metadata asks for none", Zstd, _other_checksum, _MISMATCH
+    ),
+    "blosc-blocks-reversed": Framing("its blocks in reverse order", Blosc, _blocks_reversed),
+    "blosc-other-compressor": Framing(
+        "another compressor than the metadata names", Blosc, _blosc_as(cname="zlib"), _MISMATCH
+    ),
+    "blosc-other-shuffle": Framing(
+        "another shuffle and type size than the metadata names",
+        Blosc,
+        _blosc_as(shuffle="bitshuffle", typesize=4),
+        _MISMATCH,
+    ),
+}
