@@ -5,6 +5,7 @@ import os
 import tempfile
 import zipfile
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -33,15 +34,22 @@ def load_cases(folder: str | os.PathLike[str] | None = None) -> list[Case]:
     """The cases in a corpus, a folder of cases, one case or a zip; by default the built-in ones."""
     root = built_in_folder() if folder is None else Path(folder)
     try:
+        if folder is None:
+            return list(_built_in_cases())
         if root.is_file() and zipfile.is_zipfile(root):
             with tempfile.TemporaryDirectory() as unpacked, zipfile.ZipFile(root) as archive:
                 archive.extractall(unpacked)
                 return load_cases(unpacked)
         if not root.is_dir():
             raise ShardcheckError(f"{root} is not a folder of cases")
-        return _load_all(root, is_trusted=folder is None)
+        return _load_all(root, is_trusted=False)
     except (OSError, zipfile.BadZipFile) as error:
         raise ShardcheckError(f"cannot read the cases in {root}: {error}") from None
+
+
+@cache
+def _built_in_cases() -> list[Case]:
+    return _load_all(built_in_folder(), is_trusted=True)
 
 
 def read_manifest(root: Path) -> dict[str, str]:

@@ -184,7 +184,10 @@ for power, gaps in {
         GAPS,
         replace(recipe, steps=(Write(span(5, 6)),)),
     )
-FAR: dict[str, Any] = {"edit": spread(2**32 + 7, 200, 2**31 + 3, 2**24), "tags": ("gaps", "huge-file")}
+FAR: dict[str, Any] = {
+    "edit": spread(2**32 + 7, 200, 2**31 + 3, 2**24),
+    "tags": ("gaps", "huge-file"),
+}
 FAR_READ = add(
     "offsets-2-to-32-compressed",
     "Compressed chunks with checksums lie past 2^24, 2^31 and 2^32 bytes into a sparse shard.",
