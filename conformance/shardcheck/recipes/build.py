@@ -16,6 +16,7 @@ from shardcheck.recipes.recipe import Recipe
 from shardcheck.recipes.store import BuiltStore
 from shardcheck.recipes.tags import needs_of, request_tags
 from shardref import VERSIONS
+from shardref.core.versions import proposed
 
 _CLAUSES_BY_TAG = {
     "clipped": ("sharding.clipping", "sharding.rounds-up", "sharding.divides"),
@@ -116,7 +117,7 @@ def assemble(definition: Definition, built: BuiltStore, requests: Sequence[Reque
         tags=tuple(sorted(tags)),
         needs=needs_of(tags),
         data_type=name_of(document["data_type"]),
-        versions={v.name: one for v in VERSIONS if (one := _expected(definition, clauses, v.name))},
+        versions=_versions(definition, clauses),
         requests=tuple(requests),
         store=store,
         since=definition.since,
@@ -132,6 +133,16 @@ def _with_values_by_rule(request: Request) -> Request:
         if isinstance(block, Block)
     }
     return replace(request, **blocks)
+
+
+def _versions(definition: Definition, cited: tuple[str, ...]) -> dict[str, Expected]:
+    """A case that is built under a proposal speaks of the proposed version alone."""
+    proposal = proposed()
+    expected = {
+        version.name: _expected(definition, cited, version.based_on or version.name)
+        for version in ([proposal] if proposal else VERSIONS)
+    }
+    return {name: one for name, one in expected.items() if one}
 
 
 def _expected(definition: Definition, cited: tuple[str, ...], version: str) -> Expected | None:

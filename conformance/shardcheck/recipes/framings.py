@@ -153,7 +153,7 @@ def _cut(data: bytes, size: int) -> list[bytes]:
 _RARE, SEVERAL_FRAMES = "ruling.rare-framing", "ruling.several-frames"
 _LIMIT, _MISMATCH = "ruling.limits", "ruling.frame-unlike-metadata"
 _EVERY_FIELD = _extra(3) + b"chunk\0caf\xe9\n\0"
-_LONG_FIELDS = _extra(40_000) + b"n" * 70_000 + b"\0"
+_LONG_FIELDS = _extra(40_000) + b"n" * 30_000 + b"\0"
 FRAMINGS = {
     "gzip-extra": Framing("an extra field in the header", Gzip, _member(_EXTRA, _extra(300))),
     "gzip-empty-fields": Framing(
@@ -163,7 +163,7 @@ FRAMINGS = {
     "gzip-header-crc": Framing("a checksum of the header", Gzip, _member(_HEADER_CRC)),
     "gzip-every-field": Framing("every optional header field", Gzip, _member(31, _EVERY_FIELD)),
     "gzip-long-header": Framing(
-        "a header above 64 KiB", Gzip, _member(_EXTRA | _NAME, _LONG_FIELDS, _stored_blocks)
+        "a header above 64 KiB", Gzip, _member(_EXTRA | _NAME, _LONG_FIELDS, _stored_blocks), _RARE
     ),
     "gzip-origin": Framing(
         "the text flag, a time past 2038, a level hint and an operating system",

@@ -20,7 +20,7 @@ from shardcheck.recipes.tags import codec_tags, document_tags, layout_tags, near
 from shardcheck.recipes.values import position
 from shardref import Array, Limits, MemoryStore, Metadata, parse_metadata
 from shardref.core.data_types import view
-from shardref.core.versions import LATEST
+from shardref.core.versions import default_version
 
 
 @dataclass
@@ -89,7 +89,8 @@ def _write_store(recipe: Recipe, metadata: Metadata, model: Model) -> Files:
             writing = replace(writing, codecs=recipe.encoder(writing.codecs))
         if recipe.framing:
             writing = replace(writing, codecs=with_framing(writing.codecs, recipe.framing))
-        Array(store, text, writing, LATEST, recipe.layout, threads=1).write(values, selection)
+        array = Array(store, text, writing, default_version(), recipe.layout, threads=1)
+        array.write(values, selection)
     files: Files = {"zarr.json": text, **store.values}
     if recipe.arrangement:
         arrange(recipe.arrangement, files, metadata)
