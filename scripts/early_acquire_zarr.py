@@ -1,4 +1,4 @@
-"""An adapter for acquire-zarr before 0.7, for old_releases.py.
+"""An adapter for acquire-zarr before 0.3, for old_releases.py.
 
 Those releases always write a group that holds an array named 0.
 """
@@ -20,14 +20,9 @@ class EarlyAcquireZarr(AcquireZarr):
     def stream(self, location: str, array: Json, values: Values) -> None:
         with tempfile.TemporaryDirectory(dir=Path(location).parent) as group:
             settings = acquire.StreamSettings(store_path=group, version=acquire.ZarrVersion.V3)
-            if hasattr(settings, "max_threads"):
-                settings.max_threads = 1  # With more, some releases hang now and then.
-            if hasattr(settings, "arrays"):
-                settings.arrays = [acquire.ArraySettings(**array)]
-            else:
-                settings.dimensions.extend(array.pop("dimensions"))
-                for name, value in array.items():
-                    setattr(settings, name, value)
+            settings.dimensions.extend(array.pop("dimensions"))
+            for name, value in array.items():
+                setattr(settings, name, value)
             acquire.ZarrStream(settings).append(values)  # The stream closes as it is dropped.
             Path(group, "0").rename(location)
 

@@ -11,13 +11,13 @@ import tempfile
 import venv
 from pathlib import Path
 
-from environment import interpreter
+from environment import ROOT, interpreter
 from shardcheck.adapters.base import Timeouts
-from shardcheck.adapters.implementations import of_peer
+from shardcheck.adapters.implementations import of_command, of_peer
 from shardcheck.cases.load import load_cases
 from shardcheck.runner.engine import Options, run
 
-# The package, the release that fails, the one that fixes it, its issue, the bug, and a case.
+# The package, the release that fails, a later one that passes, its issue, the bug, and a case.
 BUGS = (
     ("zarr", "3.0.2", "3.0.3", 2816, "an integer beside a list", "selection/integer-then-list"),
     ("zarr", "3.1.5", "3.1.6", 3652, "part of a nested shard", "selection/ranges-nested"),
@@ -40,6 +40,15 @@ BUGS = (
         "a rotation before the shard",
         "write/rotation-before",
     ),
+    ("acquire-zarr", "0.2.4", "0.8.1", 99, "a ragged last axis", "create/rank-3-ragged-last-axis"),
+    (
+        "acquire-zarr",
+        "0.2.4",
+        "0.8.1",
+        158,
+        "a last shard without its index",
+        "create/rank-4-last-shard-part",
+    ),
 )
 
 
@@ -48,7 +57,9 @@ def outcome(folder: Path, package: str, version: str, case_id: str) -> str:
     home = folder / f"{package}-{version}"
     if not (home / "installed").exists():
         venv.create(home, clear=True)
-        wanted = [f"{package}=={version}", *["numcodecs[crc32c]<0.16"] * version.startswith("3.0.")]
+        wanted = [f"{package}=={version}", "numpy"]
+        if version.startswith("3.0."):
+            wanted.append("numcodecs[crc32c]<0.16")
         pip = [sys.executable, "-m", "pip", "--python", str(interpreter(home))]
         subprocess.run([*pip, "install", "--quiet", "--no-compile", *wanted], check=True)
         (home / "installed").touch()
@@ -56,6 +67,11 @@ def outcome(folder: Path, package: str, version: str, case_id: str) -> str:
     implementation = of_peer(
         "zarr-python" if package == "zarr" else package, Timeouts(), str(interpreter(home))
     )
+    if (package, version) == ("acquire-zarr", "0.2.4"):  # Its interface was another then.
+        sources = ROOT / "conformance"
+        script = ROOT / "scripts" / "early_acquire_zarr.py"
+        argv = ["env", f"PYTHONPATH={sources}", str(interpreter(home)), str(script)]
+        implementation = of_command(argv, Timeouts())
     (one,) = run(
         [implementation], [c for c in cases if c.id == case_id], cases, Options()
     ).report.implementations

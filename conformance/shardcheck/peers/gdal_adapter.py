@@ -14,7 +14,7 @@ from shardcheck.peers.creation import (
     plain_shards,
     shuffle_number,
 )
-from shardcheck.protocol.data import Values, is_text
+from shardcheck.protocol.data import Values
 from shardcheck.protocol.identity import Capabilities, Identity
 from shardcheck.protocol.selections import Selection, shape_of
 from shardcheck.protocol.serving import Library
@@ -33,7 +33,8 @@ class Gdal(Library):
     def __init__(self) -> None:
         gdal.UseExceptions()
         features = ["write", "step", "http", "create", "resize"]
-        lacks = ["dtype:raw", "grid:rectilinear"]
+        # It reads strings of up to 256 bytes, but its bindings write them along one axis only.
+        lacks = ["dtype:raw", "dtype:string", "codec:vlen-utf8", "grid:rectilinear"]
         self.identity = Identity("gdal", gdal.__version__, Capabilities("1.0", features, lacks))
 
     def open(self, location: str) -> Any:
@@ -45,24 +46,15 @@ class Gdal(Library):
 
     def dtype(self, array: Any) -> np.dtype[Any]:
         element = array.array.GetDataType()
-        if element.GetClass() == gdal.GEDTC_STRING:
-            return np.dtype(object)
         dtype: np.dtype[Any] = np.dtype(gdal_array.ExtendedDataTypeToNumPyDataType(element))
         return dtype
 
     def read(self, array: Any, selection: Selection) -> Any:
         starts, steps = _starts_and_steps(selection)
-        counts = list(shape_of(selection))
-        if is_text(self.dtype(array)):
-            return np.array(array.array.Read(starts, counts, steps), object)
-        return array.array.ReadAsArray(starts, counts, steps)
+        return array.array.ReadAsArray(starts, list(shape_of(selection)), steps)
 
     def write(self, array: Any, selection: Selection, values: Values) -> None:
-        starts, steps = _starts_and_steps(selection)
-        if is_text(values.dtype):
-            array.array.Write(list(values.flat), starts, list(values.shape), steps)
-        else:
-            array.array.WriteArray(values, starts, steps)
+        array.array.WriteArray(values, *_starts_and_steps(selection))
         array.dataset.FlushCache()
 
     def resize(self, array: Any, shape: tuple[int, ...]) -> None:
