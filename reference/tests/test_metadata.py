@@ -150,7 +150,7 @@ def test_invalid_metadata_names_the_key_the_value_and_the_rule(members, clause, 
     "members",
     [
         {"extra": {"name": "x"}},
-        {"data_type": "bfloat16"},
+        {"data_type": "decimal128"},
         {"data_type": "urn:example:Date"},
         {"chunk_grid": {"name": "hexagonal", "must_understand": False}},
         {"chunk_key_encoding": "fanout"},

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, make_dataclass, replace
 from functools import cache
 
 from shardref.core.chain import Chain
-from shardref.core.codecs.index import Entry
+from shardref.core.codecs.bytes import BytesCodec
+from shardref.core.codecs.index import Entry, build_index
 from shardref.core.codecs.sharding import Sharding
 from shardref.core.data_types import Bytes, Values
 from shardref.core.documents import Shape
@@ -54,6 +55,15 @@ class ShardingWithLayout(Sharding):
 
     def is_empty(self, values: Values, inner: Representation) -> bool:
         return not self.layout.store_fill and super().is_empty(values, inner)
+
+    def write_index(self, entries: Mapping[Position, Entry], shard_shape: Shape) -> Bytes:
+        encoded, chain = super().write_index(entries, shard_shape), self.index_codecs
+        if chain.array_to_array or not isinstance(chain.array_to_bytes, BytesCodec):
+            index = build_index(entries, self.inner_grid(shard_shape).shape)
+            if (self.decode_index(encoded, shard_shape) != index).any():
+                problem = "the index codecs would change an entry, so the shard could not be read"
+                raise RequestError(problem, "sharding.index-codecs")
+        return encoded
 
     def join(self, chunks: Mapping[Position, Bytes], shard_shape: Shape) -> Bytes:
         layout, at_start = self.layout, self.index_location == "start"

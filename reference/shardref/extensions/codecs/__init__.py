@@ -1,0 +1,1 @@
+"""One module for each codec, and what several of them share."""
