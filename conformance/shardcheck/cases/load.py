@@ -66,12 +66,14 @@ def read_manifest(root: Path) -> dict[str, str]:
 
 def case_folders(root: Path) -> Iterator[Path]:
     """Every folder at or below `root` that holds a case.json."""
-    if (root / CASE_FILE).is_file():
+    with os.scandir(root) as listing:
+        entries = sorted(listing, key=lambda entry: entry.name)
+    if any(entry.name == CASE_FILE and entry.is_file() for entry in entries):
         yield root
         return
-    for child in sorted(root.iterdir()):
-        if child.is_dir() and not child.is_symlink() and not child.name.startswith("."):
-            yield from case_folders(child)
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False) and not entry.name.startswith("."):
+            yield from case_folders(root / entry.name)
 
 
 def files_of_corpus(folder: Path | None) -> list[Path]:

@@ -1,5 +1,6 @@
 """Large files, described by a rule: zeros, but for some runs of bytes that repeat or count."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -37,7 +38,7 @@ class Run:
         count = -(-(skipped + stop - start) // len(self.data))
         if not self.step:
             return (self.data * count)[skipped : skipped + stop - start]
-        words = np.arange(first, first + count, dtype="<u8")[:, None] * _words(self.step)
+        words = np.outer(_words(self.step), np.arange(first, first + count, dtype="<u8")).T
         words += _words(self.data)
         return words.tobytes()[skipped : skipped + stop - start]
 
@@ -58,10 +59,12 @@ class SparseFile:
 
     def read(self, start: int, stop: int) -> bytes:
         """The bytes between two offsets."""
-        data = bytearray(stop - start)
+        data = io.BytesIO()  # Unlike a bytearray, it becomes bytes without a copy.
         for offset, piece in self.pieces(start, stop):
-            data[offset - start : offset - start + len(piece)] = piece
-        return bytes(data)
+            data.seek(offset - start)
+            data.write(piece)
+        data.write(bytes(stop - start - data.seek(0, io.SEEK_END)))
+        return data.getvalue()
 
 
 @lru_cache(maxsize=2)  # Judging one request looks at its values several times.

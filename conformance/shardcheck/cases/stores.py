@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +13,13 @@ from shardref import Part
 
 def write_files(files: StoreFiles, folder: Path) -> None:
     """Write each value under its key."""
-    for parent in sorted({key.rpartition("/")[0] for key in files}):
-        (folder / parent).mkdir(parents=True, exist_ok=True)
+    # A run writes thousands, and pathlib would double the time.
+    folder.mkdir(parents=True, exist_ok=True)
+    for parent in sorted({key[:end] for key in files for end, c in enumerate(key) if c == "/"}):
+        with suppress(FileExistsError):
+            os.mkdir(f"{folder}/{parent}")  # noqa: PTH102
     for key, value in files.items():
-        with (folder / key).open("wb") as file:
+        with io.BufferedWriter(io.FileIO(f"{folder}/{key}", "w")) as file:
             if isinstance(value, bytes):
                 file.write(value)
                 continue

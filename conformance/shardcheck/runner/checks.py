@@ -29,6 +29,7 @@ from shardcheck.recipes.metadata import Json
 from shardcheck.results.report import Failure
 from shardcheck.runner.metadata_diff import differences
 from shardcheck.runner.mismatch import wrong_data
+from shardcheck.runner.quick_reader import QuickReader
 from shardref import Array, ShardrefError, Store, UnsupportedError, open_array, parse_metadata
 from shardref.core.codecs.sharding import Sharding
 from shardref.core.documents import load_document
@@ -45,14 +46,18 @@ class Answer:
     data: bytes
     """What it wrote into the data file of a read."""
     data_type: str
-    document: bytes
-    """The zarr.json from before the request, or the one that it was asked to create."""
     keys_before: frozenset[str]
     changes: list[str]
     """The shards and the metadata that the request added, altered or removed."""
     store: Store
     audits_frames: bool
     """Only a case that cites the rulings on frames holds a writer to them."""
+    reader: QuickReader
+
+    @property
+    def document(self) -> bytes:
+        """The zarr.json from before the request, or the one that it was asked to create."""
+        return self.reader.document
 
 
 class _InvalidOutputError(Exception):
@@ -104,7 +109,12 @@ def _check_read(request: ReadRequest, answer: Answer) -> Failure | None:
 
 
 def _check_write(request: WriteRequest, answer: Answer) -> Failure | None:
-    array, after = open_array(answer.store, threads=1), request.after
+    after = request.after
+    if "zarr.json" not in answer.changes and not answer.audits_frames:
+        values = answer.reader.read_if_sound(answer.store, after.selection)
+        if values is not None and to_bytes(values) == after.data:
+            return None
+    array = open_array(answer.store, threads=1)
     if "zarr.json" in answer.changes and array.metadata != parse_metadata(answer.document):
         raise _InvalidOutputError("a zarr.json that means something else")
     # Any damage that the case began with shows when the values are read.

@@ -18,6 +18,7 @@ from shardcheck.cases.case import (
 from shardcheck.results.report import Failure
 from shardcheck.runner.checks import SLACK_BYTES, Answer, check, name
 from shardcheck.runner.mismatch import wrong_data
+from shardcheck.runner.quick_reader import QuickReader
 from shardcheck.runner.workspace import CaseFolder, Snapshot, Workspace
 
 
@@ -49,7 +50,7 @@ def examine(case: Case, expectation: str, adapter: Adapter, workspace: Workspace
     """Run a case. Raises LateError, before any verdict, if the last case's fault shows now."""
     adapter.begin()
     with workspace.case_folder(case.initial_files, case.server) as files:
-        judge = _Judge(case, adapter, files, case.document)
+        judge = _Judge(case, adapter, files, QuickReader(case.document))
         trial = judge.trial
         try:
             failure = judge.refusal() if expectation == "refusal" else judge.requests(expectation)
@@ -77,8 +78,8 @@ class _Judge:
     case: Case
     adapter: Adapter
     files: CaseFolder
-    document: bytes
-    """The zarr.json that the array should have now."""
+    reader: QuickReader
+    """For the zarr.json that the array should have now."""
     trial: Trial = field(default_factory=Trial)
 
     def requests(self, expectation: str) -> Failure | None:
@@ -130,7 +131,7 @@ class _Judge:
         failure = check(request, answer, self.adapter.identity.capabilities.spec)
         stored = self.files.state.get("zarr.json")
         if isinstance(request, CreateRequest | ResizeRequest) and isinstance(stored, bytes):
-            self.document = stored
+            self.reader = QuickReader(stored)
         return failure
 
     def _error(self, request: Request, answer: Answer, expectation: str) -> Failure | None:
@@ -168,7 +169,7 @@ class _Judge:
 
     def _ask(self, request: Request, needs_file: bool = True) -> Answer:
         before = frozenset(self.files.state)
-        with self.files.message(request, self.document) as (message, file):
+        with self.files.message(request, self.reader.document) as (message, file):
             reply, data = self.adapter.ask(message), b""
             if reply.status == "crash":
                 raise AdapterError("crash", f"{name(request)} crashed: {reply.message}")
@@ -187,11 +188,11 @@ class _Judge:
             reply,
             data,
             self.case.data_type,
-            self.document,
             before,
             changes,
             self.files.store,
             audits_frames=not set(FRAME_CLAUSES).isdisjoint(self.case.clauses),
+            reader=self.reader,
         )
 
 

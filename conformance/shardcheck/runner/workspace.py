@@ -8,14 +8,16 @@ import stat
 import tempfile
 import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import urlsplit
 
 from shardcheck.audit.arrays import looks_like_a_shard
 from shardcheck.cases.case import (
+    Case,
     Cost,
     CreateRequest,
     Request,
@@ -24,9 +26,10 @@ from shardcheck.cases.case import (
     WriteRequest,
 )
 from shardcheck.cases.runs import SparseFile
-from shardcheck.cases.stores import read_file, walk_files, write_files
+from shardcheck.cases.stores import CaseStore, read_file, walk_files, write_files
 from shardcheck.errors import ShardcheckError
 from shardcheck.protocol.selections import shape_of, to_wire
+from shardcheck.runner.kept import KeptServer, keep
 from shardref import FolderStore, MemoryStore, Store
 
 if TYPE_CHECKING:
@@ -39,6 +42,15 @@ Snapshot = dict[str, bytes | tuple[int, int]]
 """Each file's content or, if that is too big to hold, its size and time of change."""
 
 
+def case_group(case: Case) -> Store:
+    """A case's array inside its group, as an adapter would find it, without a copy on disk."""
+    return CaseStore(_in_group(case.store))
+
+
+def _in_group(files: StoreFiles) -> StoreFiles:
+    return {"zarr.json": _GROUP, **{f"array/{key}": value for key, value in files.items()}}
+
+
 class Workspace:
     """The folder that holds every path an adapter is sent, and the server for it."""
 
@@ -46,7 +58,8 @@ class Workspace:
         self.keep = keep
         self._server: StoreServer | None = None
         self._lock = threading.Lock()
-        self._janitor = ThreadPoolExecutor(1)  # Removing folders is slow, and need hold nobody up.
+        self._janitor = ThreadPoolExecutor(1)  # Folders come and go while the adapter works.
+        self._prepared: dict[int, tuple[StoreFiles, Future[CaseFolder]]] = {}
         try:
             if parent is None:
                 self.folder = Path(tempfile.mkdtemp(prefix="shardcheck-")).resolve()
@@ -75,12 +88,18 @@ class Workspace:
                 self._server = StoreServer()
             return self._server.mount(name, folder, manner)
 
+    def prepare(self, files: StoreFiles) -> None:
+        """Start on the copy that `case_folder` will soon be asked for."""
+        if files and not self.keep:
+            self._prepared[id(files)] = files, self._janitor.submit(self._copy, files)
+
     @contextmanager
     def case_folder(self, files: StoreFiles, server: str | None = None) -> Iterator["CaseFolder"]:
         """A new copy of a store. `server` is the manner in which it is served over HTTP."""
-        copy = CaseFolder(self, self.folder / secrets.token_hex(6), server)
+        prepared = self._prepared.pop(id(files), None)
+        copy = prepared[1].result() if prepared and not prepared[1].cancel() else self._copy(files)
+        copy.server = server
         try:
-            copy.lay_out(files)
             yield copy
         finally:
             if self.keep:
@@ -88,12 +107,19 @@ class Workspace:
             else:
                 self._janitor.submit(_remove, copy.folder)
 
+    def _copy(self, files: StoreFiles) -> "CaseFolder":
+        copy = CaseFolder(self, self.folder / secrets.token_hex(6))
+        copy.lay_out(files)
+        return copy
+
 
 class CaseFolder:
     """One array in a group, and the data files of the requests about it."""
 
-    def __init__(self, workspace: Workspace, folder: Path, server: str | None) -> None:
-        self._workspace, self.folder, self._server = workspace, folder, server
+    def __init__(self, workspace: Workspace, folder: Path) -> None:
+        self._workspace, self.folder = workspace, folder
+        self.server: str | None = None
+        """The manner in which it is served over HTTP."""
         self.array = folder / "group" / "array"
         self.state: Snapshot = {}
         """The array as it was last seen."""
@@ -102,9 +128,8 @@ class CaseFolder:
     def lay_out(self, files: StoreFiles) -> None:
         """Write the store."""
         try:
-            self.array.parent.mkdir(parents=True)
-            write_files(files, self.array)
-            (self.array.parent / "zarr.json").write_bytes(_GROUP)
+            self.folder.mkdir()
+            write_files(_in_group(files), self.array.parent)
         except OSError as error:
             raise ShardcheckError(f"cannot write a case's store: {error}") from None
         is_small = all(
@@ -166,14 +191,15 @@ class CaseFolder:
 
     def save_requests(self) -> None:
         """Write what was sent, ready to be piped into the adapter."""
-        messages = [{"op": "hello", "protocol": 1}, *self._messages]
-        lines = (json.dumps({"id": number, **sent}) + "\n" for number, sent in enumerate(messages))
+        server = None
+        if "_mount" in vars(self):
+            server = KeptServer(urlsplit(self._mount.url).port or 0, self.folder.name, self.server)
         with suppress(OSError):
-            (self.folder / "requests.jsonl").write_text("".join(lines))
+            keep(self.folder, self._messages, server)
 
     @cached_property
     def _mount(self) -> "Mount":
-        return self._workspace.mount(self.folder.name, self.array.parent, self._server)
+        return self._workspace.mount(self.folder.name, self.array.parent, self.server)
 
     def _snapshot(self) -> Snapshot:
         state: Snapshot = {}

@@ -2,14 +2,20 @@
 
 import http.client
 from contextlib import closing
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
 
 from running_in_process import results_of
+from shardcheck import ShardcheckError
 from shardcheck.cases.case import Cost
+from shardcheck.cases.manners import MANNERS
 from shardcheck.peers.reference_adapter import Reference
+from shardcheck.runner import http_server
+from shardcheck.runner.http_server import StoreServer
 from shardcheck.runner.workspace import Workspace
+from shardref import MemoryStore
 from wrong_codecs import Plain
 
 DIGITS = b"0123456789"
@@ -96,3 +102,71 @@ def test_the_reference_fetches_the_least_and_more_is_no_failure(corpus):
     )
     (result,) = results_of(Plain(), cases[:1], corpus)
     assert (result.outcome, result.cost["requests"]) == ("pass", 3)
+
+
+@pytest.fixture
+def serving():
+    """Serve ten digits as a shard, and as zarr.json, in some manner."""
+    store = MemoryStore({"array/c/0": DIGITS, "array/zarr.json": DIGITS})
+    with closing(StoreServer()) as server:
+        yield lambda manner: server.mount("m", store, manner)
+
+
+def seen(url, method, wanted):
+    """What a client sees of one reply: status, body, Content-Length and Content-Range."""
+    try:
+        reply = ask(url, "array/c/0", method, Range=f"bytes={wanted}")
+    except http.client.IncompleteRead as error:
+        return "cut", error.partial
+    except http.client.RemoteDisconnected:
+        return "dropped"
+    return reply.status, reply.body, *map(reply.getheader, ("Content-Length", "Content-Range"))
+
+
+SEEN = {
+    "no-content-range": ("GET", "2-5", (206, b"2345", "4", None)),
+    "unknown-size": ("GET", "2-5", (206, b"2345", "4", "bytes 2-5/*")),
+    "no-length-on-head": ("HEAD", "", (200, b"", None, None)),
+    "head-not-allowed": ("HEAD", "", (405, b"", "0", None)),
+    "head-forbidden": ("HEAD", "", (403, b"", "0", None)),
+    "suffix-ignored": ("GET", "-3", (200, DIGITS, "10", None)),
+    "suffix-refused": ("GET", "-3", (416, b"", "0", None)),
+    "ranges-ignored": ("GET", "2-5", (200, DIGITS, "10", None)),
+    "shorter-range": ("GET", "2-5", (206, b"23", "2", "bytes 2-3/10")),
+    "wider-range": ("GET", "7-7", (206, DIGITS[1:], "9", "bytes 1-9/10")),
+    "chunked": ("GET", "1-9", (206, DIGITS[1:], None, "bytes 1-9/10")),
+    "redirect": ("GET", "2-5", (307, b"", "0", None)),
+    "forbidden": ("GET", "2-5", (403, b"", "0", None)),
+    "no-content": ("GET", "2-5", (204, b"", "0", None)),
+    "unavailable": ("HEAD", "", (503, b"", "0", None)),
+    "too-many-requests": ("GET", "2-5", (429, b"", "0", None)),
+    "get-fails": ("GET", "2-5", (500, b"", "0", None)),
+    "later-unavailable": ("GET", "2-5", (503, b"", "0", None)),
+    "dropped": ("GET", "2-5", "dropped"),
+    "cut-body": ("GET", "2-5", ("cut", b"23")),
+    "later-cut-body": ("GET", "2-5", ("cut", b"23")),
+    "cut-body-no-length": ("GET", "2-5", (206, b"23", None, "bytes 2-5/10")),
+}
+
+
+@pytest.mark.parametrize("manner", MANNERS)
+def test_each_manner_shows_for_shards_only(serving, manner):
+    url, (method, wanted, expected) = serving(manner).url, SEEN[manner]
+    if manner.startswith("later-"):
+        assert seen(url, method, wanted) == (206, b"2345", "4", "bytes 2-5/10")
+    assert seen(url, method, wanted) == expected
+    assert ask(url, "array/zarr.json").body == DIGITS
+    assert ask(url, "array/c/1").status == 404
+
+
+def test_a_client_that_retries_gets_through(serving, monkeypatch):
+    url, statuses = serving("unavailable").url, []
+    for now in (100, 100.4, 100.6):
+        monkeypatch.setattr(http_server, "time", SimpleNamespace(monotonic=lambda now=now: now))
+        statuses.append(ask(url, "array/c/0").status)
+    assert statuses == [503, 503, 200]
+
+
+def test_an_unknown_manner_is_named(serving):
+    with pytest.raises(ShardcheckError, match="chunked"):
+        serving("chunkd")
