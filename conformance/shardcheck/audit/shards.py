@@ -5,11 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
+from shardcheck.audit.frames import frame_faults, frame_notes
 from shardref import DamagedDataError, Metadata, ShardrefError, Store
 from shardref.access.extents import Extent
 from shardref.access.nesting import Allowance
 from shardref.access.stores import FileValue, read_one_version
 from shardref.core.chain import Chain
+from shardref.core.codecs.compressors import Blosc, Gzip, Zstd
+from shardref.core.codecs.crc32c import Crc32c
 from shardref.core.codecs.index import Entry, ShardIndex, check_entry
 from shardref.core.codecs.sharding import Sharding
 from shardref.core.codecs.transpose import Transpose
@@ -17,6 +20,9 @@ from shardref.core.data_types import Bytes
 from shardref.core.documents import Shape
 from shardref.core.grids import Position
 from shardref.core.representation import Representation
+
+_MOST_GZIP_BYTES = 2**18
+"""Looking at the framing of gzip costs a second decompression."""
 
 
 class UnknownContentError(Exception):
@@ -48,6 +54,8 @@ class ShardMap:
     faults: list[DamagedDataError] = field(default_factory=list)
     """Its own. The `inner_chunk` of each is relative to this shard."""
     nested: dict[Position, "ShardMap"] = field(default_factory=dict)
+    remarks: set[str] = field(default_factory=set)
+    """What is unusual about its own compression, and about that of its first chunk."""
     has_bad_index: bool = False
     """Whether any of its own faults lies in the index."""
 
@@ -102,6 +110,19 @@ def chunk_fault(data: Bytes, chain: Chain, chunk: Representation) -> DamagedData
     return None
 
 
+def framing_remarks(data: Bytes, chain: Chain) -> set[str]:
+    """What other libraries may refuse in the output of a sound chunk's last compressor."""
+    codecs = list(chain.bytes_to_bytes)
+    while codecs and isinstance(codecs[-1], Crc32c):
+        codecs, data = codecs[:-1], data[:-4]
+    if not codecs or not isinstance(codec := codecs[-1], Gzip | Zstd | Blosc):
+        return set()
+    if isinstance(codec, Gzip) and len(data) > _MOST_GZIP_BYTES:
+        return set()
+    notes = {f"a chunk has {note}" for note in frame_notes(codec, bytes(data))}
+    return notes | {fault.problem for fault in frame_faults(codec, bytes(data))}
+
+
 def entry_faults(index: ShardIndex) -> Iterator[DamagedDataError]:
     """What is wrong with each entry of an index that is not sound."""
     for position, entry in index.entries().items():
@@ -130,6 +151,7 @@ def map_shard(
                 return None
             found.size = len(wrapped)
             data = bytes(chain.unwrap(wrapped, chunk))
+            found.remarks |= framing_remarks(wrapped, chain)
             extent = Extent(FileValue.holding(data), extent.limits, size=len(data))
             found.size = len(data)
     except DamagedDataError as fault:
@@ -216,9 +238,11 @@ def _audit_chunks(
         elif decode:
             wanted.append((entry, (position, inner)))
     data: Bytes
-    for data, (position, inner) in extent.fetch_chunks(wanted):
+    for number, (data, (position, inner)) in enumerate(extent.fetch_chunks(wanted)):
         try:
             if fault := chunk_fault(data, codecs, inner):
                 found.faults.append(fault.within(position))
+            elif number == 0:
+                found.remarks |= framing_remarks(data, codecs)
         except ShardrefError as error:
             raise error.within(position) from None

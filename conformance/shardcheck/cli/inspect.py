@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from shardcheck.cli import options
+from shardcheck.cli.proposal import proposal_option
 from shardcheck.files import check_outputs, write_text
 from shardcheck.text import printable
 from shardcheck.tools.datasets.locations import local_input
@@ -35,6 +36,7 @@ from shardref import Limits
 )
 @options.store_options
 @options.limit_options
+@proposal_option
 def command(
     location: str,
     shard: str | None,

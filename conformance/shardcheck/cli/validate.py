@@ -11,6 +11,7 @@ import click
 
 from shardcheck.cli import options
 from shardcheck.cli.progress import progress_bar
+from shardcheck.cli.proposal import VERSION, proposal_option
 from shardcheck.files import check_outputs, write_text
 from shardcheck.text import one_line
 from shardcheck.tools.datasets.findings import Finding
@@ -37,7 +38,7 @@ from shardcheck.tools.validate.text import FaultLines, summary
 )
 @click.option(
     "--spec",
-    type=options.SPEC,
+    type=VERSION,
     help="Hold the arrays to this version of the specification. By default, any version will do.",
 )
 @click.option(
@@ -64,6 +65,7 @@ from shardcheck.tools.validate.text import FaultLines, summary
 @options.store_options
 @options.limit_options
 @options.jobs_option
+@proposal_option
 def command(location: str, strict: bool, json_file: Path | None, **given: Any) -> None:
     """Check an array, one of its shards, or every array under a group. The data is never changed.
 

@@ -1,10 +1,13 @@
 """Fixtures to order."""
 
 import json
+import tracemalloc
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
+import zarr
 
 import shardcheck
 import shardref
@@ -103,7 +106,7 @@ def test_the_function_a_zip_and_an_existing_zarr_json(cli, tmp_path):
 
 @pytest.mark.parametrize("name", DAMAGES)
 def test_each_damage_comes_with_its_twin(cli, name):
-    codecs = "crc32c" if "chunk" in name else "gzip"
+    codecs = "crc32c" if "chunk" in name else "zstd:1:checksum" if "zstd" in name else "gzip"
     cli(
         "make",
         "out",
@@ -162,7 +165,17 @@ def test_a_damaged_fixture_runs_alone(cli, run):
         ("--shape 4 --inner 2 --name ../up", "may hold only"),
         ("--shape 100000x100000 --inner 1000x1000", "limits"),
         ("--from absent.json", "cannot read"),
-        ("--from absent.json --shape 4", "already says"),
+        ("--from absent.json --shard 4", "already says"),
+        ("--shape 4 --inner 2 --type flaot32", "did you mean 'float32'"),
+        ("--shape 4 --inner 2 --filled 0:3+2:4", "overlap"),
+        ("--shape 4 --inner 2 --filled 5:6", "holds no element"),
+        ("--shape 4 --inner 2 --filled 0:2,0:2", "what is filled"),
+        ("--shape 4 --inner 2 --damage-shard c/0", "give --damage"),
+        ("--shape 4 --inner 2 --damage cut-short --damage-shard c/1", "keys include c/0"),
+        ("--shape 4 --inner 2 --damage cut-short --damage-chunk 1", "cannot be aimed"),
+        ("--shape 4 --inner 2 --damage zeroed-entry --damage-chunk 2", "no inner chunk [2]"),
+        ("--shape 4 --inner 2 --damage zeroed-entry --damage-chunk 1/0", "not nested"),
+        ("--shape 4 --inner 2 --damage zeroed-entry --damage-chunk 1 --empty 2:4", "stored"),
     ],
 )
 def test_a_bad_request_names_its_cause_and_writes_nothing(cli, arguments, words):
@@ -194,3 +207,140 @@ def test_an_interrupted_run_leaves_things_as_they_were(cli, monkeypatch):
     monkeypatch.setattr(Path, "rename", interrupted)
     cli(*arguments, "--fill", "1", status=130)
     assert tree() == before
+
+
+def test_no_fixture_lands_on_an_input_or_a_foreign_zip(cli):
+    with zipfile.ZipFile("mine.zip", "w") as archive:
+        archive.writestr("thesis.txt", "years of work")
+    cli("make", "out", *SMALL, "--name", "x")
+    np.save("out/made/x/mine.npy", np.ones((4, 6)))
+    before = tree()
+    cli("make", "mine.zip", *SMALL, "--force", status=2)
+    for arguments in (
+        ["out", "--from", "out/made/x/array.zarr"],
+        ["out", "--inner", "2x3", "--values", "out/made/x/mine.npy"],
+        ["out/made/x/array.zarr", "--from", "out/made/x/array.zarr"],
+    ):
+        assert "change the input" in cli("make", *arguments, "--name", "x", "--force", status=2)
+    assert tree() == before
+
+
+@pytest.mark.parametrize(
+    ("options", "data_type"),
+    [
+        ({"shape": np.array([2]), "data_type": np.float64}, "float64"),
+        ({"shape": np.int64(2), "data_type": np.dtype(">i2")}, "int16"),
+        ({"values": np.array(["a", "größe"], np.dtypes.StringDType())}, "string"),
+        ({"shape": 2, "codecs": [{"name": "crc32c"}, {"name": "crc32c"}]}, "uint16"),
+    ],
+)
+def test_options_as_python_objects(tmp_path, options, data_type):
+    (made,) = shardcheck.make(tmp_path, inner=1, **options)
+    assert json.loads(made.case.document)["data_type"] == data_type
+    assert zarr.open_array(made.array)[:].tolist() == made.values.tolist()
+    assert made.values.tolist() == options.get("values", made.values).tolist()
+
+
+def test_values_are_not_copied_again_and_again(tmp_path):
+    shardcheck.make(tmp_path, shape=2, inner=1)  # So that no import is measured.
+    tracemalloc.start()
+    shardcheck.make(
+        tmp_path, shape=2**23, shard=2**20, inner=2**16, damage="cut-short", values="constant"
+    )
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3 * 2**24
+
+
+@pytest.mark.parametrize(
+    ("option", "regions"),
+    [
+        ({"filled": "0:3,0:3,0:3+4090:,4095:,100:102"}, [(0, 0, 0), (4090, 4095, 100)]),
+        ({"filled": np.s_[5:7, :2, :2]}, [(5, 0, 0)]),
+        ({"empty": "2:,:,:+:,2:,:+:,:,2:"}, [(0, 0, 0)]),
+    ],
+)
+def test_an_enormous_array_that_stores_little(cli, run, option, regions):
+    (made,) = shardcheck.make("out", shape=(4096,) * 3, inner=(64, 64, 64), **option)
+    assert sum(map(len, tree().values())) < 6_000_000
+    assert [tuple(span.start for span in box) for box, _ in made.regions] == regions
+    array = shardref.open_array(made.array)
+    assert all((array.read(box) == values).all() for box, values in made.regions)
+    assert all((values != 999).all() for _, values in made.regions)
+    assert array.read((2000, 2000, 2000)) == 999
+    assert [one["outcome"] for one in run("reference", "--corpus", "out")[1].values()] == ["pass"]
+
+
+def test_filled_regions_of_a_small_array(tmp_path):
+    options = {"shape": (4, 6), "shard": (2, 6), "inner": (2, 3), "fill": 0}
+    (made,) = shardcheck.make(tmp_path, **options, filled="2:4,1:2", values=np.uint16([[7], [8]]))
+    expected = np.zeros((4, 6))
+    expected[2:, 1] = 7, 8
+    assert (made.values == expected).all() and (zarr.open_array(made.array)[:] == expected).all()
+    assert set(made.case.store) == {"zarr.json", "c/1/0"}
+
+
+def test_an_array_like_a_real_one_but_smaller(cli):
+    zarr.create_array(
+        "real", shape=(10**6, 10**6), shards=(10**4,) * 2, chunks=(100, 100), dtype="f4"
+    ).attrs["unit"] = "K"
+    cli("make", "out", "--from", "real", "--shape", "150x10", "--name", "x")
+    real, made = (zarr.open_array(path).metadata for path in ("real", "out/made/x/array.zarr"))
+    assert made == real.update_shape((150, 10))
+
+
+@pytest.mark.parametrize(
+    ("aim", "key", "chunk", "region"),
+    [
+        ("cut-short --damage-shard c/1/0", "c/1/0", [], [[4, 8], [0, 8]]),
+        ("zeroed-entry --damage-shard 1,0 --damage-chunk 0,1", "c/1/0", [[0, 1]], [[4, 8], [4, 8]]),
+        ("changed-chunk --damage-chunk 0,1/1,0", "c/0/0", [[0, 1], [1, 0]], [[2, 4], [4, 6]]),
+    ],
+)
+def test_aimed_damage_says_what_it_hurts(cli, aim, key, chunk, region):
+    options = "--shape 8x8 --shard 4x8 --inner 4x4 --inner 2x2 --codecs crc32c --name x --damage"
+    assert f"damaged: {key}" in cli("make", "out", *options.split(), *aim.split())
+    (fault,) = json.loads(Path("out/made/x/damage.json").read_text())["faults"]
+    assert (fault["key"], fault["inner_chunk"], fault["region"]) == (key, chunk, region)
+    with pytest.raises(shardref.DamagedDataError):
+        shardref.open_array("out/made/x/array.zarr").read(tuple(slice(*span) for span in region))
+
+
+@pytest.fixture
+def real_group(tmp_path):
+    """A pyramid of two levels with no stored shard, and a coordinate that is not sharded."""
+    group = zarr.create_group(tmp_path / "real", attributes={"title": "größe"})
+    for level, length in enumerate([4096, 2048]):
+        shapes = {"shape": (3, length), "shards": (1, 1024), "chunks": (1, 128)}
+        group.create_array(f"image/{level}", **shapes, dtype="u1", dimension_names=["c", "x"])
+    group.create_array("x", data=np.arange(4096.0) / 2, dimension_names=["x"])
+    with pytest.warns(UserWarning, match="onsolidated"):
+        zarr.consolidate_metadata(tmp_path / "real")
+    return tmp_path / "real"
+
+
+@pytest.mark.parametrize(("shape", "length"), [(None, 64), ("3x10", 10)])
+def test_a_small_group_like_a_real_one(tmp_path, real_group, shape, length):
+    made = shardcheck.make(tmp_path / "out", metadata=real_group, shape=shape)
+    group = zarr.open_group(made[0].group, use_consolidated=True)
+    assert dict(group.attrs) == {"title": "größe"}
+    assert {one.path: group[one.path].shape for one in made} == {
+        "image/0": (3, length),
+        "image/1": (3, length // 2),
+        "x": (length,),
+    }
+    assert all((group[one.path][:] == one.values).all() for one in made)
+    assert (group["x"][:] == np.arange(length) / 2).all()
+    assert group["image/0"].nchunks > 3 and group["image/0"].shards > group["image/0"].chunks
+    values = {one.path: one.values for one in made}
+    result = shardcheck.validate(made[0].group, values=values, complete=True)
+    assert result.exit_status(strict=True) == 0
+
+
+def test_a_damaged_group_and_one_that_cannot_be_copied(cli, real_group):
+    aim = ["--damage", "cut-short", "--damage-shard", "image/1/c/2/0"]
+    cli("make", "out.zip", "--from", real_group / "zarr.json", *aim)
+    assert "image/1/c/2/0: in the index" in cli("validate", "out.zip", status=1)
+    assert "largest array" in cli("make", "out", "--from", real_group, "--shape", "4", status=2)
+    zarr.create_array(real_group / "old", shape=1, dtype="u1", zarr_format=2)
+    assert "Zarr v2 array" in cli("make", "out", "--from", real_group, status=2)

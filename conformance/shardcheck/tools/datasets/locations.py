@@ -55,6 +55,8 @@ def absolute_path(location: str | os.PathLike[str]) -> Path:
 def find_target(location: str | os.PathLike[str], options: Mapping[str, str]) -> Target:
     """The store at a location in a folder, in a zip file or at a URL."""
     text = os.fspath(location)
+    if reserved := options.keys() & {"url", "self"}:
+        raise ShardcheckError(f"a store has no option {min(reserved)!r}")
     if is_url(text):
         place, mark, query = text.partition("?")
         name, place, query = without_secrets(text), place.rstrip("/"), mark + query

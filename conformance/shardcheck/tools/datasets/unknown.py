@@ -13,7 +13,14 @@ import numpy as np
 
 from shardcheck.audit.shards import UnknownCodec
 from shardcheck.tools.datasets.documents import SHARDING, codec_lists, extension_name
-from shardref import InvalidMetadataError, Limits, Metadata, UnsupportedError, parse_metadata
+from shardref import (
+    InvalidMetadataError,
+    Limits,
+    Metadata,
+    ShardrefError,
+    UnsupportedError,
+    parse_metadata,
+)
 from shardref.core.codecs.interfaces import ArrayToArray, ArrayToBytes, BytesToBytes, Context
 from shardref.core.data_types import Raw, parse_data_type
 from shardref.core.documents import Json, may_ignore
@@ -33,7 +40,7 @@ _KNOWN_NAMES: dict[str, Iterable[str]] = {
 }
 
 
-def suggestion(error: UnsupportedError) -> str:
+def suggestion(error: ShardrefError) -> str:
     """Text to add to a message if the unknown name is close to a known one."""
     if not isinstance(error, UnknownExtensionError):
         return ""

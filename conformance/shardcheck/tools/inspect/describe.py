@@ -133,7 +133,7 @@ def _levels(codecs: list[Json], chain: Chain) -> Iterator[Description]:
             "before": names[:place],
             "chunk_shape": list(sharding.chunk_shape),
             "codecs": list(map(extension_name, codecs)),
-            "index_codecs": list(map(extension_name, configuration["index_codecs"])),
+            "index_codecs": list(map(extension_name, configuration.get("index_codecs", []))),
             "index_location": sharding.index_location,
             "after": names[place + 1 :],
         }

@@ -58,8 +58,16 @@ def _geometry(array: Description) -> Iterator[str]:
         yield (
             f"  level {depth}: inner chunks of {lengths(level['chunk_shape'])}"
             f" ({', '.join(level['codecs'])});"
-            f" index at the {level['index_location']} ({', '.join(level['index_codecs'])}){around}"
+            f" {_index(level)}{around}"
         )
+
+
+def _index(level: Description) -> str:
+    location, codecs = level["index_location"], ", ".join(level["index_codecs"])
+    place = (
+        f"index at the {location}" if location in ("start", "end") else f"index_location {location}"
+    )
+    return f"{place} ({codecs})" if codecs else place
 
 
 def _shard(title: str, shard: Description) -> Iterator[str]:

@@ -1,47 +1,41 @@
-"""Fixtures to order."""
+"""`make`: writing fixtures that the user describes."""
 
 import hashlib
 import itertools
 import math
 import os
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from shardcheck.audit.levels import levels, name_of
-from shardcheck.cases.case import Case
-from shardcheck.cases.format import STORE_FOLDER
-from shardcheck.cases.save import save_cases
-from shardcheck.errors import ShardcheckError
-from shardcheck.protocol.data import Values
-from shardcheck.recipes.build import Definition, build_with_twins
-from shardcheck.recipes.faults.damage import DAMAGES, damage
-from shardcheck.recipes.faults.shard_edit import InapplicableError
-from shardcheck.recipes.recipe import Recipe
-from shardcheck.tools.make.recipe import FROM_FLAGS, MOST_BYTES, recipe_for
+from shardcheck.audit.levels import name_of
+from shardcheck.cases.save import save_folders
+from shardcheck.errors import ShardcheckError, unknown
+from shardcheck.recipes.faults.damage import DAMAGES
+from shardcheck.recipes.metadata import Json
+from shardcheck.recipes.values import PATTERNS
+from shardcheck.tools.datasets.locations import local_input
+from shardcheck.tools.datasets.unknown import suggestion
+from shardcheck.tools.make import parse
+from shardcheck.tools.make.aiming import Aim
+from shardcheck.tools.make.cases import make_case
+from shardcheck.tools.make.documents import DESCRIBING, built_document, given_document
+from shardcheck.tools.make.fixture import Fixture, Folders
+from shardcheck.tools.make.groups import Miniature
+from shardcheck.tools.make.plan import Options, Plan, plan_array, source_of
+from shardcheck.tools.make.regions import MOST_BYTES
 from shardref import NeedsDraftError, ShardrefError
-from shardref.core.versions import LATEST, RELEASED
+from shardref.core.codecs.sharding import Sharding
+from shardref.core.versions import RELEASED
 
 MOST_COMBINATIONS = 1000
-
-
-@dataclass(frozen=True)
-class Fixture:
-    """A case that `make` wrote."""
-
-    case: Case
-    folder: Path
-
-    @property
-    def array(self) -> Path:
-        """The Zarr array."""
-        return self.folder / STORE_FOLDER
-
-    @property
-    def values(self) -> Values:
-        """What it holds, or would without its damage."""
-        return self.case.requests[0].block.values(self.case.data_type)
+_COMBINED = (
+    *("shape", *DESCRIBING, "metadata", "order", "layout", "empty", "values", "damage"),
+    *("filled", "damage_shard"),
+)
+"""The options for which a list gives one fixture for each of its values."""
 
 
 def make(
@@ -68,97 +62,140 @@ def make(
     spec: str = RELEASED,
     name: str | None = None,
     force: bool = False,
+    filled: Any = None,
+    damage_shard: Any = None,
+    damage_chunk: Any = None,
+    store_options: Mapping[str, str] | None = None,
 ) -> list[Fixture]:
-    """Write fixtures as cases under `folder`, or into it if it is named as a zip.
+    """Write fixtures under `folder`, or into it if it is named as a zip file.
 
-    The options are those of `shardcheck make`. A list of values gives every combination, but a
-    list of integers is a shape, and `inner` lists the levels of nesting. Twins are written too,
-    and are not returned. Raises ShardcheckError, and then has written nothing.
+    The options are those of `shardcheck make`. A list of values gives every combination. But a
+    list of integers is a shape, a list of dictionaries is a chain of codecs, and `inner` and
+    `damage_chunk` list the levels of nesting. The result has one fixture for each array, without
+    the twins that are written too. If this raises ShardcheckError, it has written nothing.
     """
-    given = dict(locals())
-    choices = {
-        key: _alternatives(given[key])
-        for key in (*FROM_FLAGS, "metadata", "order", "layout", "empty", "values", "damage")
-    }
-    nesting = [] if inner is None else [inner] if _is_one(inner) else list(inner)
-    choices["inner"] = (
-        list(
-            itertools.product(
-                *(re.split(r"\s+or\s+", x) if isinstance(x, str) else [x] for x in nesting)
-            )
-        )
-        if nesting
-        else [None]
-    )
-    if (count := math.prod(map(len, choices.values()))) > MOST_COMBINATIONS:
-        raise ShardcheckError(
-            f"that is {count:,} combinations, and the limit is {MOST_COMBINATIONS:,}"
-        )
+    given = {**locals(), "store_options": store_options or {}}
+    choices = _choices(given)
     if name is not None and not re.fullmatch("[a-z0-9][a-z0-9._-]{0,80}", name):
         raise ShardcheckError(
             f"the name {name!r} may hold only lower-case letters, digits, '.', '_' and '-'"
         )
-    root, built, room = Path(folder), dict[str, list[Case]](), MOST_BYTES
+    root, room = Path(folder), MOST_BYTES
+    folders: Folders = {}
+    fixtures: dict[Path, Fixture] = {}
     for combination in itertools.product(*choices.values()):
-        options = dict(zip(choices, combination, strict=True))
+        options = given | dict(zip(choices, combination, strict=True))
+        varied = [options[key] for key in choices if len(choices[key]) > 1]
         try:
-            recipe, size = recipe_for(options, spec, seed, room)
-            cases = _build(recipe, options["damage"], _name(name, options, choices, recipe))
+            made, files, used = _make_one(options, varied, root, room)
         except NeedsDraftError as error:
-            raise ShardcheckError(
-                f"{error.problem}. To write it all the same, pass --spec {LATEST}"
-            ) from None
+            advice = f"To write it all the same, pass --spec {error.needs}"
+            raise ShardcheckError(f"{error.problem}. {advice}") from None
         except ShardrefError as error:
-            raise ShardcheckError(f"that array is not possible: {error}") from None
-        built[cases[-1].id], room = cases, room - size
-    save_cases([case for cases in built.values() for case in cases], root, replace=force)
-    return [Fixture(cases[-1], root / case_id) for case_id, cases in built.items()]
+            raise ShardcheckError(f"cannot make that array: {error}{suggestion(error)}") from None
+        fixtures |= {fixture.array: fixture for fixture in made}
+        folders, room = folders | files, room - used
+    _check_inputs([*choices["metadata"], *choices["values"]], root, folders)
+    save_folders(folders, root, replace=force)
+    return list(fixtures.values())
+
+
+def _make_one(
+    options: Options, varied: list[Any], root: Path, room: int
+) -> tuple[list[Fixture], Folders, int]:
+    """The fixtures of one combination, their files, and the bytes of values that they use."""
+    aim = _aim(options)
+    document = None if options["metadata"] is None else given_document(options)
+    if isinstance(document, dict) and document.get("node_type") == "group":
+        group = Miniature(options)
+        chosen = [options[key] for key in ("order", "layout", "seed", "empty", "values")]
+        name = _name(options["name"], ["group"], varied, (group.groups, group.arrays, chosen, aim))
+        return group.write(options, aim, root, name, room)
+    plan, content = _plan(options, document, room)
+    shape = "x".join(map(str, plan.metadata.array.shape)) or "scalar"
+    words = [shape, name_of(plan.document["data_type"])]
+    is_aimed = aim and (aim.shard is not None or aim.chunk)
+    content = (*content, aim if is_aimed else options["damage"], *plan.regions * plan.is_sparse)
+    fixture, folders = make_case(plan, aim, root, _name(options["name"], words, varied, content))
+    return [fixture], folders, plan.nbytes
+
+
+def _plan(options: Options, document: Json, room: int) -> tuple[Plan, Any]:
+    """The plan, and what tells it from others. A mapped .npy file is closed when this returns."""
+    source = source_of(options["values"])
+    if options["metadata"] is None:
+        document = built_document(options, source)
+    elif options["shape"] is not None and isinstance(document, dict):
+        document["shape"] = list(parse.parse_shape(options["shape"]))
+    plan = plan_array(document, source, options, room)
+    if not isinstance(plan.metadata.codecs.array_to_bytes, Sharding):
+        raise ShardcheckError("that array is not sharded")
+    values: object = "fill" if options["empty"] == "all" else source
+    if not isinstance(values, str):
+        values = [hashlib.sha256(block.data).digest() for block in plan.blocks]
+    return plan, (document, plan.layout, plan.holes, values)
+
+
+def _aim(options: Options) -> Aim | None:
+    shard, chunk = options["damage_shard"], options["damage_chunk"]
+    if options["damage"] is None and (shard is not None or chunk is not None):
+        raise ShardcheckError("a shard or a chunk to damage needs a kind of damage: give --damage")
+    if options["damage"] in (None, "none"):
+        return None
+    if options["damage"] not in DAMAGES:
+        raise unknown("damage", options["damage"], DAMAGES)
+    return Aim(options["damage"], parse.parse_shard(shard), parse.parse_chunk(chunk))
+
+
+def _choices(given: Options) -> dict[str, list[Any]]:
+    """The values to combine, for each option."""
+    choices = {key: _alternatives(key, given[key]) for key in _COMBINED}
+    if (inner := given["inner"]) is not None:
+        levels = [inner] if _is_one(inner) else inner
+        shapes = (re.split(r"\s+or\s+", one) if isinstance(one, str) else [one] for one in levels)
+        choices["inner"] = list(itertools.product(*shapes))
+    if (count := math.prod(map(len, choices.values()))) > MOST_COMBINATIONS:
+        raise ShardcheckError(
+            f"that is {count:,} combinations, and the limit is {MOST_COMBINATIONS:,}"
+        )
+    return choices
 
 
 def _is_one(given: Any) -> bool:
-    return not isinstance(given, list | tuple) or all(isinstance(item, int) for item in given)
+    return not isinstance(given, list | tuple) or all(isinstance(one, Integral) for one in given)
 
 
-def _alternatives(given: Any) -> list[Any]:
-    return given if isinstance(given, list) and given and not _is_one(given) else [given]
+def _alternatives(key: str, given: Any) -> list[Any]:
+    if not isinstance(given, list) or _is_one(given):
+        return [given]
+    is_chain = key in ("codecs", "before", "after", "index_codecs") and isinstance(given[0], dict)
+    return [given] if is_chain else given
 
 
-def _name(
-    name: str | None, options: dict[str, Any], choices: dict[str, list[Any]], recipe: Recipe
-) -> str:
-    """The name given, or one from the content; and then whatever varies."""
-    source = recipe.values if isinstance(recipe.values, str | None) else recipe.values.tolist()
-    content = repr((recipe.document, recipe.layout, recipe.holes, source, options["damage"]))
-    mark = hashlib.sha256(content.encode(errors="replace")).hexdigest()[:6]
-    varied = [options[key] for key in choices if len(choices[key]) > 1]
+def _name(name: str | None, words: list[str], varied: list[Any], content: object) -> str:
+    """The name that was given, or else the words; then whatever varies, and a hash."""
     if name and not varied:
         return name
-    shape = "x".join(str(int(n)) for n in recipe.document["shape"]) or "scalar"
-    words = [name] if name else [shape, name_of(recipe.document["data_type"])]
-    words += [value for value in varied if isinstance(value, str) and value not in words]
+    mark = hashlib.sha256(repr(content).encode(errors="replace")).hexdigest()[:6]
+    words = [name] if name else words
+    words += [
+        value
+        for value in varied
+        if isinstance(value, str) and value not in words and "://" not in value
+    ]
     return f"{re.sub('[^a-z0-9._]+', '-', '-'.join(words).lower()).strip('-')[:100]}-{mark}"
 
 
-def _build(recipe: Recipe, name: str | None, case_name: str) -> list[Case]:
-    definition = Definition(
-        f"made/{case_name}", "A fixture made to order.", ("sharding.entry",), recipe
-    )
-    if name in (None, "none"):
-        return build_with_twins(definition)
-    assert name
-    problems = []
-    for depth, _ in enumerate(
-        levels(recipe.document)
-    ):  # Some damage fits the innermost level only.
-        damaged_recipe = replace(recipe, fault=damage(name, depth))
-        purpose, clauses = (
-            f"A fixture made to order, in which {DAMAGES[name].what}.",
-            ("ruling.damage", DAMAGES[name].clause),
-        )
-        try:
-            return build_with_twins(
-                Definition(definition.id, purpose, clauses, damaged_recipe, "refusal")
-            )
-        except InapplicableError as error:
-            problems.append(error)
-    raise ShardcheckError(f"cannot apply {name}: {problems[-1]}")
+def _check_inputs(sources: list[Any], root: Path, folders: Folders) -> None:
+    """No fixture may replace a file that it is made from, or be written into one."""
+    outputs = [root] if root.suffix.lower() == ".zip" else [root / name for name in folders]
+    has_group = any("group.json" in files for files in folders.values())
+    for source in sources:
+        if not isinstance(source, str | os.PathLike) or source in PATTERNS:
+            continue
+        is_lone_file = Path(source).is_file() and not has_group
+        if (path := Path(source) if is_lone_file else local_input(os.fspath(source))) is None:
+            continue
+        for output in map(Path.resolve, outputs):
+            if output.is_relative_to(path.resolve()) or path.resolve().is_relative_to(output):
+                raise ShardcheckError(f"cannot write {output}: that would change the input {path}")

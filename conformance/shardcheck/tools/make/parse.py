@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from numbers import Integral
 from typing import Any
 
 from shardcheck.audit.places import Box
@@ -10,6 +11,8 @@ from shardcheck.errors import ShardcheckError, unknown
 from shardcheck.recipes import metadata as doc
 from shardcheck.recipes.metadata import Json
 from shardref import ORDERS, Layout
+from shardref.core.grids import Position
+from shardref.core.registry import CODECS
 
 ShapeLike = str | int | Sequence[int]
 
@@ -20,13 +23,12 @@ _LAYOUTS: dict[str, dict[str, Any]] = {
     "shared-bytes": {"share_bytes": True},
     "stored-fill": {"store_fill": True},
 }
-_CODECS = ("bytes", "transpose", "crc32c", "gzip", "zstd", "blosc", "vlen-utf8")
 
 
 def parse_shape(given: ShapeLike) -> tuple[int, ...]:
     """64,64 or 64x64 or (64, 64) or [64 64]. () has rank 0."""
     if not isinstance(given, str):
-        given = str(given) if isinstance(given, int) else ",".join(map(str, given))
+        given = ",".join(map(str, given)) if isinstance(given, Iterable) else str(given)
     words = [word for word in re.split(r"[\s,;xX*\u00d7]+", given.strip().strip("()[]")) if word]
     if not all(re.fullmatch("[0-9]{1,18}", word) for word in words):
         raise ShardcheckError(f"{given!r} is not a shape such as 64,64 or 64x64")
@@ -72,39 +74,61 @@ def parse_fill(given: Any, data_type: str) -> Json:
     )
 
 
-def parse_codecs(given: str, itemsize: int) -> list[Json]:
+def parse_codecs(given: Any, itemsize: int) -> list[Json]:
     """Such as transpose:1:0,bytes:big,gzip:5,crc32c; or none; or the JSON list itself."""
+    if not isinstance(given, str):
+        return list(map(doc.unshared, given if isinstance(given, list | tuple) else [given]))
     if given.lstrip().startswith(("[", "{")):
         try:
             parsed = json.loads(given)
         except (ValueError, RecursionError) as error:
             raise ShardcheckError(f"the codecs are not JSON: {error}") from None
         return parsed if isinstance(parsed, list) else [parsed]
-    words = [word for word in re.split(r"[\s+]+|,(?!\d)", given.lower()) if word and word != "none"]
-    return [_codec(*re.split("[:,=]", word), itemsize=itemsize) for word in words]
+    words = re.split(r"[\s+]+|,(?![-\d\[])", given)
+    return [_codec_of(word, itemsize) for word in words if word.lower() not in ("", "none")]
+
+
+def _codec_of(word: str, itemsize: int) -> Json:
+    """Any codec takes its configuration as :NAME=VALUE. The common ones also have short forms."""
+    name, *settings = word.split(":")
+    if name.lower() in CODECS and settings and all("=" in setting for setting in settings):
+        pairs = (setting.split("=", 1) for setting in settings)
+        return {"name": name.lower(), "configuration": {key: _setting(text) for key, text in pairs}}
+    return _codec(*re.split("[:,=]", word.lower()), itemsize=itemsize)
+
+
+def _setting(text: str) -> Json:
+    try:
+        return json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _codec(name: str, *settings: str, itemsize: int) -> Json:
-    if name not in _CODECS:
-        raise unknown("codec", name, _CODECS)
+    if name not in CODECS:
+        raise unknown("codec", name, CODECS)
     try:
         match name, settings:
             case "bytes", () | (_,):
                 return doc.codec("bytes", endian=settings[0] if settings else "little")
-            case "crc32c" | "vlen-utf8", ():
-                return doc.CRC if name == "crc32c" else doc.VLEN
+            case "crc32c", ():
+                return doc.CRC
             case "transpose", (_, *_):
                 return doc.transpose(*map(int, settings))
             case "gzip", () | (_,):
                 return doc.gzip(*map(int, settings))
             case "zstd", () | (_,) | (_, "checksum"):
-                return doc.zstd(*map(int, settings[:1]), *[True] * (len(settings) == 2))  # type: ignore[arg-type]
+                return doc.zstd(int(settings[0]) if settings else 3, len(settings) == 2)
             case "blosc", _ if len(settings) <= 3:
                 cname, level, shuffle = (*settings, *("lz4", "5", "shuffle")[len(settings) :])
                 return doc.blosc(cname, shuffle, int(level), itemsize)
+            case _, ():
+                return doc.codec(name)
     except ValueError:
         pass
-    forms = "bytes:big, transpose:1:0, gzip:5, zstd:3:checksum, blosc:lz4:5:shuffle"
+    forms = (
+        "bytes:big, transpose:1:0, gzip:5, zstd:3:checksum, blosc:lz4:5:shuffle, CODEC:NAME=VALUE"
+    )
     raise ShardcheckError(
         f"cannot read the settings of {':'.join([name, *settings])}; the forms are {forms}"
     )
@@ -122,15 +146,45 @@ def parse_layout(order: str, layout: str, seed: int) -> Layout:
     return Layout(order, seed, **choices)
 
 
-def parse_regions(given: str, shape: tuple[int, ...]) -> tuple[Box, ...]:
-    """Such as 0:2,4:8 with more joined by +."""
+def parse_regions(given: Any, shape: tuple[int, ...], what: str) -> tuple[Box, ...]:
+    """Such as 0:2,4:8, with more joined by +. In Python, also tuples of slices."""
+    if not isinstance(given, str):
+        is_several = isinstance(given, tuple) and all(isinstance(one, tuple) for one in given)
+        given = "+".join(map(_region_text, given if is_several else [given]))
     boxes = []
     for region in given.split("+"):
-        spans = [
-            re.fullmatch(r"\s*(\d*):(\d*)\s*", part) for part in region.strip("[] ").split(",")
-        ]
+        parts = region.strip("[] ").split(",")
+        spans = [re.fullmatch(r"\s*(\d{0,19})\s*:\s*(\d{0,19})\s*", part) for part in parts]
         if len(spans) != len(shape) or not all(spans):
-            forms = "none, some, shards, all, or ranges such as 0:2,4:8 with one for each axis"
-            raise ShardcheckError(f"cannot read {given!r} as what is empty; give {forms}")
-        boxes.append(tuple(slice(int(m[1] or 0), int(m[2]) if m[2] else None) for m in spans if m))
+            advice = f"ranges look like 0:2,4:8, with one for each of the {len(shape)} axes"
+            raise ShardcheckError(f"cannot read {given!r} as {what}; {advice}")
+        ranges = (
+            range(length)[int(span[1] or 0) : int(span[2] or length)]
+            for span, length in zip(filter(None, spans), shape, strict=True)
+        )
+        boxes.append(tuple(slice(span.start, span.start + len(span), 1) for span in ranges))
     return tuple(boxes)
+
+
+def _region_text(region: Any) -> str:
+    def text(span: Any) -> str:
+        if not isinstance(span, slice) or span.step not in (None, 1):
+            return str(span)
+        return f"{span.start or 0}:{'' if span.stop is None else span.stop}"
+
+    return ",".join(map(text, region if isinstance(region, tuple) else [region]))
+
+
+def parse_shard(given: Any) -> str | Position | None:
+    """A key such as c/1/0, or a position such as 1,0."""
+    is_key = isinstance(given, str) and not re.fullmatch(r"[\s\d,()\[\]]*", given)
+    return given if given is None or is_key else parse_shape(given)
+
+
+def parse_chunk(given: Any) -> tuple[Position, ...]:
+    """A position such as 1,0, or one for each level of nesting, as in 1,0/0,1."""
+    if isinstance(given, str):
+        given = given.split("/")
+    elif not isinstance(given, tuple | list) or all(isinstance(one, Integral) for one in given):
+        given = [] if given is None else [given]
+    return tuple(map(parse_shape, given))

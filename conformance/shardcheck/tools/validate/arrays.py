@@ -18,6 +18,7 @@ from shardref.core.grids import Position
 
 MOST_REGIONS = 1000
 """The absent regions that a report lists. Its count of absent shards includes the rest."""
+_MOST_REMARKS = 10
 
 OnFinding = Callable[[str, Finding], None]
 
@@ -37,6 +38,7 @@ class NodeCheck:
         self.done = 0
         self._findings: dict[Position, list[Finding]] = {}
         self._doubtful: dict[Position, list[Finding]] = {}
+        self._remarks: set[str] = set()
         self._is_shape_known = not node.assumes_shape
         self.add_findings(node.findings)
 
@@ -62,6 +64,7 @@ class NodeCheck:
         report.chunks += result.chunks
         report.stored_bytes += result.stored_bytes
         report.unused_bytes += result.unused_bytes
+        self._remarks |= result.remarks
         # Behind an unknown codec, a bad index may only mean that the codec changes the shape.
         self._is_shape_known |= result.chunks > 0 and not result.has_bad_index
         if result.has_bad_index and not self._is_shape_known:
@@ -121,6 +124,8 @@ class NodeCheck:
             report.notes.append("an index has no checksum, so a changed entry can go unseen")
         if self.node.has_index and checker.metadata.codecs.bytes_to_bytes:
             report.notes.append("a codec follows the sharding codec, so readers fetch whole shards")
+        remarks = sorted(self._remarks)[:_MOST_REMARKS]
+        report.notes += [f"{remark}, which some libraries may refuse" for remark in remarks]
 
     def _describe_absent(self, metadata: Metadata) -> list[Finding]:
         """Note the absent shards. With `complete`, return a finding for each region of them."""

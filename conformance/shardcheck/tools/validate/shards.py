@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from shardcheck.audit.shards import chunk_fault, map_shard
+from shardcheck.audit.shards import chunk_fault, framing_remarks, map_shard
 from shardcheck.tools.datasets.findings import Finding, summed
 from shardcheck.tools.datasets.nodes import UNSHARDED, Node
 from shardcheck.tools.validate.compare import compare_shard
@@ -20,7 +20,7 @@ from shardref.access.urls import without_secrets
 from shardref.core.grids import Position
 from shardref.core.versions import RELEASED
 
-_RECORD = re.compile(r"(\w+) ([0-9]{1,20}) ([0-9]{1,20}) ([0-9]{1,20})")
+_RECORD = re.compile(r"(\w+) ([0-9]{1,20}) ([0-9]{1,20}) ([0-9]{1,20})(;.*)?")
 
 
 class Task(NamedTuple):
@@ -42,6 +42,7 @@ class ShardResult:
     stored_bytes: int = 0
     unused_bytes: int = 0
     findings: list[Finding] = field(default_factory=list)
+    remarks: frozenset[str] = frozenset()
     has_bad_index: bool = False
     stamp: str | None = None
     """Changes if the shard does, or anything else that the result depends on."""
@@ -52,7 +53,8 @@ class ShardResult:
         """What lets a later run skip this shard. A shard with a fault is always checked again."""
         if self.findings or not self.stamp:
             return None
-        return f"{self.stamp} {self.chunks} {self.stored_bytes} {self.unused_bytes}"
+        counts = f"{self.stamp} {self.chunks} {self.stored_bytes} {self.unused_bytes}"
+        return ";".join([counts, *sorted(self.remarks)])
 
 
 @dataclass
@@ -90,7 +92,9 @@ class ShardChecker:
         found = _RECORD.fullmatch(record)
         if not found or read_one_version(self.store, key, stamp_now) != found[1]:
             return None
-        return ShardResult(True, int(found[2]), int(found[3]), int(found[4]), stamp=found[1])
+        chunks, stored_bytes, unused_bytes = map(int, found.group(2, 3, 4))
+        remarks = frozenset(record.split(";")[1:])
+        return ShardResult(True, chunks, stored_bytes, unused_bytes, [], remarks, stamp=found[1])
 
     def _audit(self, value: OpenValue, key: str, position: Position) -> ShardResult:
         chain, chunk = self.metadata.codecs, self.metadata.chunk(position)
@@ -105,6 +109,7 @@ class ShardChecker:
                 chunks=sum(len(inner.entries) - len(inner.nested) for inner in maps),
                 stored_bytes=shard.size,
                 unused_bytes=sum(inner.unused_bytes() for inner in maps),
+                remarks=frozenset(remark for inner in maps for remark in inner.remarks),
                 has_bad_index=any(inner.has_bad_index for inner in maps),
             )
         elif (data := extent.fetch_all()) is None:
@@ -112,6 +117,7 @@ class ShardChecker:
         else:
             faults = [fault.under(key)] if (fault := chunk_fault(data, chain, chunk)) else []
             result = ShardResult(True, int(self.node.kind == UNSHARDED), len(data))
+            result.remarks = frozenset(() if fault else framing_remarks(data, chain))
         findings = summed(Finding.of(fault, self.metadata, position) for fault in faults)
         return replace(result, findings=findings, stamp=self._stamp(value))
 

@@ -1,0 +1,120 @@
+"""The `zarr.json` of a fixture: built from options, or taken from real data."""
+
+import json
+import os
+import re
+from typing import Any
+
+import numpy as np
+
+from shardcheck.errors import ShardcheckError
+from shardcheck.files import read_text
+from shardcheck.protocol.data import Values, is_text
+from shardcheck.recipes import metadata as doc
+from shardcheck.recipes.metadata import Json
+from shardcheck.tools.datasets.documents import extension_name
+from shardcheck.tools.datasets.locations import absolute_path, find_target, is_url
+from shardcheck.tools.datasets.nodes import Node, read_node
+from shardcheck.tools.make import parse
+from shardcheck.tools.make.plan import Options
+from shardref import Limits
+from shardref.core.codecs.interfaces import ArrayToArray, ArrayToBytes
+from shardref.core.data_types import parse_data_type
+from shardref.core.registry import CODECS
+
+DESCRIBING = (
+    *("shard", "inner", "data_type", "fill", "codecs", "before", "after"),
+    *("index_location", "index_codecs", "keys"),
+)
+"""The options that say what a given `zarr.json` says too."""
+
+
+def given_document(options: Options) -> Json:
+    """The metadata at the location that the user gave, which may be that of a group."""
+    if clash := [key for key in DESCRIBING if options[key] is not None]:
+        name = clash[0].replace("_", "-")
+        raise ShardcheckError(f"the metadata already says all that the option {name} would")
+    given = options["metadata"]
+    if isinstance(given, dict):
+        return doc.unshared(given)
+    path = absolute_path(given)
+    is_file = path.is_file() or (path.suffix == ".json" and path.name != "zarr.json")
+    if is_file and path.suffix.lower() not in (".zip", ".ozx") and not is_url(os.fspath(given)):
+        try:  # Python's bare NaN and Infinity become the strings that the specification asks for.
+            return json.loads(read_text(path), parse_constant=str)
+        except (ValueError, RecursionError) as error:
+            raise ShardcheckError(f"{given} is not JSON: {error}") from None
+    target = find_target(given, options["store_options"])
+    return document_of(read_node(target.store, Limits()), target.name)
+
+
+def document_of(node: Node | None, name: str) -> Json:
+    """The metadata of a node, with Python's own numbers."""
+    if node is None or node.document is None:
+        why = node and (node.error or next(iter(node.findings), f"it is a {node.kind}"))
+        raise ShardcheckError(f"cannot read a zarr.json in {name}" + (f": {why}" if why else ""))
+    return json.loads(json.dumps(node.document, default=float))
+
+
+def built_document(options: Options, source: str | Values) -> Json:
+    """The metadata that the options describe."""
+    if options["shape"] is not None:
+        shape = parse.parse_shape(options["shape"])
+    elif isinstance(source, str):
+        raise ShardcheckError("give a shape, values in a .npy file, or a zarr.json to start from")
+    else:
+        shape = source.shape
+    if options["inner"] is None:
+        raise ShardcheckError("give the inner chunk shape, as in --inner 8x8")
+    data_type = options["data_type"]
+    if data_type is None:
+        data_type = "uint16" if isinstance(source, str) else source.dtype
+    data_type = _type_json(data_type)
+    itemsize = parse_data_type(data_type).itemsize
+
+    def chain(key: str, default: str = "") -> list[Json]:
+        return parse.parse_codecs(default if options[key] is None else options[key], itemsize)
+
+    codecs = _with_middle(chain("codecs"), doc.VLEN if data_type == "string" else doc.LITTLE)
+    index = _with_middle(chain("index_codecs", "crc32c"), doc.LITTLE)
+    location = options["index_location"] or "end"
+    for chunk_shape in reversed(options["inner"]):
+        codecs = [doc.sharding(parse.parse_shape(chunk_shape), *codecs, index=index, at=location)]
+    shard = [max(length, 1) for length in shape] if options["shard"] is None else options["shard"]
+    return doc.array(
+        shape,
+        parse.parse_shape(shard),
+        *chain("before"),
+        *codecs,
+        *chain("after"),
+        data_type=data_type,
+        fill=None if options["fill"] is None else parse.parse_fill(options["fill"], data_type),
+        chunk_key_encoding=_key_encoding(options["keys"] or "default/"),
+    )
+
+
+def _key_encoding(given: str) -> Json:
+    name = re.sub(r":?[./]?\Z", "", given, count=1)
+    return doc.codec(name, **({"separator": given[-1]} if given[-1] in "./" else {}))
+
+
+def _type_json(given: Any) -> Json:
+    if isinstance(given, str):
+        return given
+    dtype = np.dtype(given)
+    return (
+        "string"
+        if is_text(dtype)
+        else f"r{8 * dtype.itemsize}"
+        if dtype.kind == "V"
+        else dtype.name
+    )
+
+
+def _with_middle(codecs: list[Json], middle: Json) -> list[Json]:
+    """Supply the array-to-bytes codec, where it was left out."""
+    classes = [CODECS.find(extension_name(codec)) or object for codec in codecs]
+    if any(issubclass(found, ArrayToBytes) for found in classes):
+        return codecs
+    place = sum(issubclass(found, ArrayToArray) for found in classes)
+    return [*codecs[:place], middle, *codecs[place:]]

@@ -1,0 +1,155 @@
+"""Making a small group that looks like a real one."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from shardcheck.errors import ShardcheckError
+from shardcheck.files import format_json
+from shardcheck.protocol.data import Values
+from shardcheck.recipes.metadata import Json
+from shardcheck.tools.datasets.findings import Finding
+from shardcheck.tools.datasets.hierarchy import Hierarchy, consolidated
+from shardcheck.tools.datasets.locations import Below, find_target
+from shardcheck.tools.datasets.nodes import ARRAY
+from shardcheck.tools.datasets.unknown import suggestion
+from shardcheck.tools.make import parse
+from shardcheck.tools.make.aiming import Aim, damaged
+from shardcheck.tools.make.contents import write_store
+from shardcheck.tools.make.documents import document_of
+from shardcheck.tools.make.fixture import GROUP_FOLDER, Fixture, Folders, damage_file
+from shardcheck.tools.make.plan import Options, plan_array, source_of
+from shardcheck.tools.make.regions import MOST_BYTES, stored_size, whole
+from shardcheck.tools.make.shrinking import shrunk
+from shardref import Array, Layout, Limits, ShardrefError, parse_metadata
+from shardref.core.data_types import view
+from shardref.core.versions import RELEASED
+
+
+class Miniature:
+    """The metadata of a small copy of a real group, by the prefix of each node."""
+
+    def __init__(self, options: Options) -> None:
+        if isinstance(options["metadata"], dict):
+            raise ShardcheckError("for a group, give its location and not its metadata")
+        if options["filled"] is not None or options["empty"] not in (
+            "none",
+            "some",
+            "shards",
+            "all",
+        ):
+            raise ShardcheckError("ranges do not apply to a group, whose arrays differ in shape")
+        target = find_target(options["metadata"], options["store_options"])
+        self._real = Hierarchy(target.store, Limits())
+        nodes = dict(sorted({"": self._real.node_at(""), **dict(self._real.find_all())}.items()))
+        documents = {prefix: document_of(node, prefix or ".") for prefix, node in nodes.items()}
+        for prefix, node in self._real.nodes.items():
+            if ".." in prefix.split("/"):
+                raise ShardcheckError(f"the path {prefix} leads out of the group")
+            if not node.is_group:
+                _check(prefix, documents[prefix])
+        self.groups = {at: one for at, one in documents.items() if self._real.nodes[at].is_group}
+        arrays = {at: one for at, one in documents.items() if at not in self.groups}
+        if not arrays:
+            raise ShardcheckError(f"no array was found under {target.name}")
+        shape = None if options["shape"] is None else parse.parse_shape(options["shape"])
+        self.arrays = shrunk(arrays, shape)
+        self._bounds = {str(one.get("attributes", {}).get("bounds")) for one in arrays.values()}
+
+    def write(
+        self, options: Options, aim: Aim | None, root: Path, name: str, room: int
+    ) -> tuple[list[Fixture], Folders, int]:
+        """A fixture for each array, the files, and how many bytes of values they use."""
+        if not isinstance(pattern := source_of(options["values"]), str):
+            raise ShardcheckError("the values of a group have to be a pattern")
+        files = {f"{GROUP_FOLDER}/{at}zarr.json": _text(self._group(at)) for at in self.groups}
+        hurt, aim = self._aimed(aim) if aim else (None, None)
+        fixtures, used = [], 0
+        listed: dict[str, Json] = {}
+        for prefix, document in self.arrays.items():
+            real = self._real_values(prefix)
+            given = options if real is None else {**options, "empty": "none"}
+            plan = plan_array(document, pattern if real is None else real, given, room - used)
+            stored = write_store(document, plan.layout, plan.blocks, is_sparse=False)
+            findings: list[Finding] = []
+            if aim and prefix == hurt:
+                shard, findings = damaged(stored, plan.metadata, aim)
+                stored |= shard
+                in_group = [replace(one, key=prefix + one.key) for one in findings]
+                files |= damage_file(aim.name, in_group)
+            for key, data in stored.items():
+                assert isinstance(data, bytes)
+                files[f"{GROUP_FOLDER}/{prefix}{key}"] = data
+            path, values_file = prefix[:-1], f"values-{len(listed)}.bin"
+            files[values_file], used = plan.blocks[0].data, used + plan.nbytes
+            listed[path] = {key: document[key] for key in ("shape", "data_type")}
+            listed[path]["data"] = values_file
+            folder = root / "made" / name
+            fixtures.append(Fixture(folder, plan.metadata.array, plan.blocks, findings, path=path))
+        files["group.json"] = _text({"format": 1, "store": GROUP_FOLDER, "arrays": listed})
+        return fixtures, {f"made/{name}": files}, used
+
+    def _group(self, prefix: str) -> Json:
+        """A group's metadata, with any consolidated metadata in it made afresh."""
+        document = self.groups[prefix]
+        if consolidated(self._real.nodes[prefix]) is None:
+            return document
+        copies = {
+            at.removeprefix(prefix)[:-1]: _without_copies(one)
+            for at, one in sorted({**self.groups, **self.arrays}.items())
+            if at.startswith(prefix) and at != prefix
+        }
+        return {
+            **document,
+            "consolidated_metadata": {**document["consolidated_metadata"], "metadata": copies},
+        }
+
+    def _aimed(self, aim: Aim) -> tuple[str, Aim]:
+        """The array to damage, and the aim within it. A key starts with the array's path."""
+        sharded = [prefix for prefix in self.arrays if self._real.nodes[prefix].kind == ARRAY]
+        for prefix in sharded:
+            if aim.shard is None:
+                return prefix, aim
+            if isinstance(aim.shard, str) and aim.shard.startswith(prefix):
+                return prefix, replace(aim, shard=aim.shard.removeprefix(prefix))
+        names = ", ".join(sharded[:4]) or "but the group has none"
+        raise ShardcheckError(f"damage needs a key that starts with a sharded array: {names}")
+
+    def _real_values(self, prefix: str) -> Values | None:
+        """The first real values of an array that a tool has to interpret to open the group."""
+        document, metadata = self.arrays[prefix], self._real.nodes[prefix].metadata
+        assert metadata
+        if len(document["shape"]) > 1 and not _is_interpreted(prefix, document, self._bounds):
+            return None
+        small = parse_metadata(document)
+        if excess := stored_size(small, [whole(small.array.shape)]).excess(MOST_BYTES):
+            raise ShardcheckError(f"{prefix[:-1]} would store {excess}")
+        box = whole(map(min, small.array.shape, metadata.array.shape))
+        array = Array(Below(self._real.store, prefix), b"", metadata, RELEASED, Layout(), threads=1)
+        values = small.array.filled()
+        view(values, box)[...] = array.read(box)
+        return values
+
+
+def _check(prefix: str, document: Json) -> None:
+    try:
+        parse_metadata(document)
+    except ShardrefError as error:
+        raise ShardcheckError(f"cannot copy {prefix}{error}{suggestion(error)}") from None
+
+
+def _is_interpreted(prefix: str, document: Json, bounds: set[str]) -> bool:
+    """Whether the CF conventions make it an array of times or flags, or the bounds of an axis."""
+    attributes = document.get("attributes", {})
+    name = prefix[:-1].rpartition("/")[2]
+    return " since " in str(attributes.get("units")) or "dtype" in attributes or name in bounds
+
+
+def _without_copies(document: Json) -> Json:
+    """Consolidated metadata is flat. zarr-python marks each group in it with an empty list."""
+    empty = {"kind": "inline", "must_understand": False, "metadata": {}}
+    is_group = document["node_type"] == "group"
+    return {**document, "consolidated_metadata": empty} if is_group else document
+
+
+def _text(document: Json) -> bytes:
+    return f"{format_json(document)}\n".encode()

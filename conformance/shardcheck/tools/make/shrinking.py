@@ -1,0 +1,99 @@
+"""Making the arrays of a real group small, so that they still fit each other.
+
+All axes with one dimension name shrink by the same factor. So the variables of an xarray dataset
+keep their common lengths, and the levels of an image pyramid keep their ratios.
+"""
+
+import math
+from collections.abc import Hashable, Mapping
+from fractions import Fraction
+
+from shardcheck.audit.levels import is_clipped, levels, name_of
+from shardcheck.errors import ShardcheckError
+from shardcheck.recipes.metadata import Json, unshared
+from shardcheck.tools.datasets.documents import codec_lists
+
+_LONGEST_AXES = (64, 32, 16, 8, 4, 2)
+_MOST_ELEMENTS = 2**20
+"""The longest axis is the first of `_LONGEST_AXES` that keeps every array within this size."""
+
+Shape = tuple[int, ...]
+
+
+def shrunk(arrays: Mapping[str, Json], shape: Shape | None) -> dict[str, Json]:
+    """Small versions of valid documents. `shape` is the new shape of the largest array."""
+    longest: dict[Hashable, int] = {}
+    for document in arrays.values():
+        for dimension, length in _dimensions(document):
+            longest[dimension] = max(longest.get(dimension, 1), length)
+    chosen = _chosen_factors(arrays, shape) if shape is not None else {}
+    for most in _LONGEST_AXES:
+        # A power of two divides the lengths of a pyramid's levels as evenly as possible.
+        factors = {
+            dimension: Fraction(2 ** (math.ceil(Fraction(length, most)) - 1).bit_length())
+            for dimension, length in longest.items()
+        } | chosen
+        shapes = {
+            path: tuple(math.ceil(n / factors[dimension]) for dimension, n in _dimensions(document))
+            for path, document in arrays.items()
+        }
+        if all(math.prod(one) <= _MOST_ELEMENTS for one in shapes.values()):
+            break
+    return {path: _with_shape(document, shapes[path]) for path, document in arrays.items()}
+
+
+def _dimensions(document: Json) -> list[tuple[Hashable, int]]:
+    """Each axis with its length. An unnamed one matches that axis in arrays of the same rank."""
+    rank = len(document["shape"])
+    names = document.get("dimension_names") or [None] * rank
+    return [(names[axis] or (rank, axis), int(document["shape"][axis])) for axis in range(rank)]
+
+
+def _chosen_factors(arrays: Mapping[str, Json], shape: Shape) -> dict[Hashable, Fraction]:
+    path = max(arrays, key=lambda path: math.prod(arrays[path]["shape"]))
+    dimensions = _dimensions(arrays[path])
+    if len(shape) != len(dimensions) or not all(shape):
+        raise ShardcheckError(
+            f"for a group, the shape is that of its largest array, {path},"
+            f" so it needs {len(dimensions)} lengths above zero"
+        )
+    pairs = zip(dimensions, shape, strict=True)
+    return {dimension: Fraction(max(old, 1), new) for (dimension, old), new in pairs}
+
+
+def _with_shape(original: Json, shape: Shape) -> Json:
+    """Shards shrink too where they would be too large, with at most two chunks along each axis."""
+    document = {**unshared(original), "shape": list(shape)}
+    cuts = _chunk_shapes(document)
+    for axis, (old, new) in enumerate(zip(original["shape"], shape, strict=True)):
+        lengths = [int(chunk_shape[order.index(axis)]) for chunk_shape, order in cuts]
+        if not lengths or not 0 < new < old or lengths[0] < new:
+            continue
+        counts = [
+            min(math.ceil(outer / inner), 2)
+            for outer, inner in zip([old, *lengths], lengths, strict=False)
+        ]
+        length = math.ceil(new / math.prod(counts))
+        for (chunk_shape, order), count in reversed(list(zip(cuts, counts, strict=True))):
+            chunk_shape[order.index(axis)] = length
+            length *= count
+    return document
+
+
+def _chunk_shapes(document: Json) -> list[tuple[list[int], list[int]]]:
+    """The shard shape and each inner shape, with the array's axis for each of their lengths.
+
+    It is empty where smaller chunks would change what the array is an example of, or might not
+    suit a codec.
+    """
+    names = {name_of(codec) for codecs, _ in codec_lists(document) for codec in codecs}
+    if name_of(document["chunk_grid"]) != "regular" or "reshape" in names or is_clipped(document):
+        return []
+    order = list(range(len(document["shape"])))
+    cuts = [(document["chunk_grid"]["configuration"]["chunk_shape"], order)]
+    for level in levels(document):
+        for codec in level.before:
+            if name_of(codec) == "transpose":
+                order = [order[int(axis)] for axis in codec["configuration"]["order"]]
+        cuts.append((level.configuration["chunk_shape"], order))
+    return cuts
