@@ -14,7 +14,7 @@ from shardcheck.protocol.selections import arguments
 from shardcheck.runner.judge import Trial, examine
 from shardcheck.runner.workspace import Workspace
 from shardcheck.tools.spec.proposal import Proposal
-from shardref import MemoryStore, ShardrefError, open_array
+from shardref import MemoryStore, Metadata, ShardrefError, open_array, parse_metadata
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,10 @@ class _Reference:
 
     def allows(self, case: Case) -> bool:
         return self.version in case.versions and case.versions[self.version].valid
+
+    def metadata(self, case: Case) -> Metadata:
+        with self._in_force():
+            return parse_metadata(case.document, self.version)
 
     def trial(self, case: Case, expectation: str = "values") -> Trial:
         local = replace(case, requests=tuple(replace(one, http=None) for one in case.requests))
@@ -124,6 +128,8 @@ def _loss(case: Case, before: _Reference, after: _Reference) -> str | None:
     trial = after.trial(case)
     if trial.failure:
         return "gives other values" if trial.failure.wrong_values else "is refused"
+    if before.metadata(case) == after.metadata(case):
+        return None  # The bytes that the reference writes follow from the parsed metadata alone.
     writes = not all(isinstance(request, ReadRequest) for request in case.requests)
     if writes and _stored(before.trial(case)) != _stored(trial):
         return "is updated to other bytes"
