@@ -153,7 +153,7 @@ def _review(
             was_parsed, remarks = try_example(block, version if version in _VERSIONS else LATEST)
             examples += was_parsed
         if mistake := errata().get(block.fingerprint):
-            remarks.append(Change("note", block.path, block.line, f"known mistake: {mistake}"))
+            remarks = [Change("note", block.path, block.line, f"known mistake: {mistake}")]
         for remark in remarks:
             is_news = block.fingerprint not in unchanged if has_words else remark.needs_review
             (changes if is_news else standing).append(remark)
