@@ -23,6 +23,7 @@ from shardcheck.tools.inspect.text import as_text
 from shardref import Limits
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
+_SKIPPED = {"twin": "refuses, twin too", "control": "refuses, control too", "declined": "refuses"}
 _MARKED = re.compile(r"(<!-- ([a-z]+)((?: [^ >]+)*) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -65,9 +66,9 @@ def behaviour(report: Report, *cases: str) -> str:
 
     def word(result: Result) -> str:
         if result.outcome == "skipped":
-            return "refuses, twin too" if " twin " in result.detail else "n/a"
+            return _SKIPPED.get(result.skipped_because or "", "n/a")
         if result.outcome == "pass" and result.expectation == "either":
-            return "refuses" if result.detail else "right"
+            return "refuses" if result.declined else "right"
         if result.outcome == "pass":
             return "refuses" if result.expectation == "refusal" else "right"
         words = {"refused": "refuses", "accepted": "accepts", "crash": "crashes"}

@@ -1,1 +1,1 @@
-"""Benchmarks. Each measures both sides in one run, taking turns, and reports medians."""
+"""Benchmarks. Each measures both sides of its comparison in one run."""

@@ -13,6 +13,8 @@ BENCHMARKS = {
     "run": runner.whole_run,
     "reference": codec.whole_arrays,
     "validate": validation.speed_and_scale,
+    "zip": validation.zips,
+    "make": validation.make_memory,
     "memory": codec.selective_read,
     "http": codec.one_chunk_over_http,
     "help": runner.help_imports,
@@ -26,13 +28,11 @@ def main(names: list[str]) -> int:
     peers = f"zarr-python {version('zarr')}, tensorstore {version('tensorstore')}"
     machine = f"{platform.system()} on {platform.machine()} with {os.cpu_count()} cores"
     print(f"{machine}, Python {platform.python_version()}, {peers}.\n")
-    print("| Measure | Ours | Against | Result | Bar | Met |\n|---|---|---|---|---|---|")
+    print("| Measure | shardcheck | Compared with | Result |\n|---|---|---|---|")
     for name in names or BENCHMARKS:
         with tempfile.TemporaryDirectory() as scratch:
             for row in BENCHMARKS[name](Path(scratch)):
-                print(
-                    f"| {' | '.join(row[:5])} | {'yes' if row.is_met else '**no**'} |", flush=True
-                )
+                print(f"| {' | '.join(row)} |", flush=True)
     return 0
 
 

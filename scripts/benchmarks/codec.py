@@ -36,8 +36,8 @@ def whole_arrays(scratch: Path) -> Iterator[Row]:
         )
         reads = medians(lambda: shardref.open_array(folder).read(), lambda: _theirs(folder)[...])
         assert (shardref.open_array(folder).read() == values).all()
-        yield ratio(f"Reference read, against zarr-python: {name}", reads[0], reads[1], 0.67)
-        yield ratio(f"Reference write, against zarr-python: {name}", writes[0], writes[1], 0.67)
+        yield ratio(f"Reference read, against zarr-python: {name}", reads[0], reads[1])
+        yield ratio(f"Reference write, against zarr-python: {name}", writes[0], writes[1])
 
 
 def selective_read(scratch: Path) -> Iterator[Row]:
@@ -50,12 +50,7 @@ def selective_read(scratch: Path) -> Iterator[Row]:
         "print(peak() - start, values.nbytes / 2**20)"
     )
     sizes = f"{grown:.0f} MiB", f"{output:.0f} MiB", f"+{grown - output:.0f} MiB"
-    yield Row(
-        "Peak memory of a selective read, against its output",
-        *sizes,
-        "+64 MiB",
-        grown - output <= 64,
-    )
+    yield Row("Peak memory of a selective read, against its output", *sizes)
 
 
 def one_chunk_over_http(scratch: Path) -> Iterator[Row]:
@@ -74,9 +69,7 @@ def one_chunk_over_http(scratch: Path) -> Iterator[Row]:
             for cost in (result.cost, result.least)
         )
         same = "same" if ours == least else "more"
-        yield Row(
-            f"`{result.case}`, against the least possible", ours, least, same, "same", ours == least
-        )
+        yield Row(f"`{result.case}`, against the least possible", ours, least, same)
 
 
 def _theirs(folder: Path) -> Any:

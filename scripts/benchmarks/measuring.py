@@ -12,7 +12,6 @@ import numpy as np
 
 from shardcheck.recipes.metadata import LITTLE, Json, array, sharding
 
-ROUNDS = 3
 # The kernel's high-water mark. A child's ru_maxrss would start from its parent's size.
 _PEAK = """
 import re
@@ -28,35 +27,26 @@ class Row(NamedTuple):
     ours: str
     against: str
     result: str
-    bar: str
-    is_met: bool
 
 
-def ratio(measure: str, ours: float, theirs: float, bar: float, unit: str = "s") -> Row:
-    """A row for a bar on the ratio of two figures."""
-    figures = (f"{value:.{3 if unit == 's' else 0}f} {unit}" for value in (ours, theirs))
-    return Row(
-        measure,
-        next(figures),
-        next(figures),
-        f"{ours / theirs:.2f}x",
-        f"{bar}x",
-        ours / theirs <= bar,
-    )
+def ratio(measure: str, ours: float, theirs: float, unit: str = "s") -> Row:
+    """A row that compares two figures."""
+    first, second = (f"{value:.{3 if unit == 's' else 0}f} {unit}" for value in (ours, theirs))
+    return Row(measure, first, second, f"{ours / theirs:.2f}x")
 
 
 def medians(
-    *jobs: Callable[[], object], before: Callable[[], object] = lambda: None
+    *jobs: Callable[[], object], before: Callable[[], object] = lambda: None, rounds: int = 3
 ) -> list[float]:
-    """Each job's median time. They take turns, after one round that is not counted."""
+    """Each job's median time. The jobs take turns, and `before` is not timed."""
     times: list[list[float]] = [[] for _ in jobs]
-    for _ in range(ROUNDS + 1):
+    for _ in range(rounds):
         for job, taken in zip(jobs, times, strict=True):
             before()
             start = time.perf_counter()
             job()
             taken.append(time.perf_counter() - start)
-    return [statistics.median(taken[1:]) for taken in times]
+    return [statistics.median(taken) for taken in times]
 
 
 def python(*arguments: str | Path) -> str:

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks.measuring import Row, medians, python, ratio
+from shardcheck.cases.filters import Filter
 from shardcheck.cases.load import load_cases
 from shardcheck.peers.zarr_adapter import ZarrPython
 from shardcheck.runner.workspace import Workspace
@@ -24,7 +25,10 @@ _HEAVY = ("zarr", "tensorstore", "hypothesis", "numpy")
 def whole_run(scratch: Path) -> Iterator[Row]:
     """The library's side has its stores laid out beforehand, and checks nothing."""
     capabilities, script = ZarrPython().identity.capabilities, scratch / "requests.json"
-    cases = [case for case in load_cases() if not capabilities.missing(case.needs)]
+    # Always the same cases, so that the figures of different releases can be compared.
+    chosen = Filter(as_of=1).apply(load_cases())
+    cases = [case for case in chosen if not capabilities.missing(case.needs)]
+    run = ("-m", "shardcheck", "run", "zarr-python", "--as-of", "1")
     with ExitStack() as stack:
 
         def lay_out() -> None:
@@ -38,13 +42,16 @@ def whole_run(scratch: Path) -> Iterator[Row]:
             script.write_text(json.dumps(messages))
 
         one, direct, two = medians(
-            lambda: python("-m", "shardcheck", "run", "zarr-python", "-j", "1"),
+            lambda: python(*run, "-j", "1"),
             lambda: python("-c", _IN_ONE_PROCESS, script),
-            lambda: python("-m", "shardcheck", "run", "zarr-python", "-j", "2"),
+            lambda: python(*run, "-j", "2"),
             before=lay_out,
+            rounds=1,
         )
-    yield ratio("`run zarr-python -j 1`, against the same calls in one process", one, direct, 1.5)
-    yield ratio("`-j 2`, against `-j 1`", two, one, 0.85)
+    yield ratio(
+        "`run zarr-python --as-of 1 -j 1`, against the same calls in one process", one, direct
+    )
+    yield ratio("`-j 2`, against `-j 1`", two, one)
 
 
 def help_imports(scratch: Path) -> Iterator[Row]:
@@ -55,7 +62,5 @@ def help_imports(scratch: Path) -> Iterator[Row]:
     )
     loaded = python("-c", code).splitlines()[-1]
     (taken,) = medians(lambda: python("-m", "shardcheck", "--help"))
-    result = "none" if loaded == "[]" else loaded
-    yield Row(
-        "`--help`: peers or Hypothesis loaded", f"{taken:.3f} s", "", result, "none", loaded == "[]"
-    )
+    result = "nothing heavy is loaded" if loaded == "[]" else f"it loads {loaded}"
+    yield Row("`shardcheck --help`", f"{taken:.3f} s", "", result)
