@@ -5,6 +5,7 @@ Those releases always write a group that holds an array named 0.
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import acquire_zarr as acquire
 
@@ -19,7 +20,7 @@ class EarlyAcquireZarr(AcquireZarr):
 
     def stream(self, location: str, array: Json, values: Values) -> None:
         with tempfile.TemporaryDirectory(dir=Path(location).parent) as group:
-            settings = acquire.StreamSettings(store_path=group, version=acquire.ZarrVersion.V3)
+            settings: Any = acquire.StreamSettings(store_path=group, version=acquire.ZarrVersion.V3)
             settings.dimensions.extend(array.pop("dimensions"))
             for name, value in array.items():
                 setattr(settings, name, value)

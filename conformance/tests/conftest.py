@@ -5,13 +5,15 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from shardcheck.cases.filters import Filter
 from shardcheck.cases.load import load_cases
 from shardcheck.cli import main
 
 
 @pytest.fixture(scope="session")
 def corpus():
-    return {case.id: case for case in load_cases()}
+    """The cases that a run takes by default, by id."""
+    return {case.id: case for case in Filter().apply(load_cases())}
 
 
 @pytest.fixture

@@ -8,7 +8,8 @@ from typing import Any
 import cppzarr
 import numpy as np
 
-from shardcheck.peers.creation import Json, NoOptionError, plain_shards
+from shardcheck.peers.creation import Json
+from shardcheck.peers.creation_options import for_cpp_zarr
 from shardcheck.protocol.data import Values
 from shardcheck.protocol.identity import Capabilities, Identity
 from shardcheck.protocol.selections import Selection
@@ -39,24 +40,7 @@ class CppZarr(Library):
         cppzarr.write_zarr(array, values, *_corners(selection))
 
     def create(self, location: str, metadata: Json, values: Values) -> None:
-        shards = plain_shards(metadata, ["separator"])
-        if shards.compressor is None:
-            compression = {"cname": "none"}
-        elif shards.compressor == "gzip":
-            compression = {"cname": "gzip", "clevel": shards.settings["level"]}
-        elif shards.compressor == "blosc":
-            compression = {name: shards.settings[name] for name in ("cname", "clevel")}
-        else:
-            raise NoOptionError(shards.compressor)
-        cppzarr.write_zarr(
-            location,
-            values,
-            chunks=shards.chunk_shape,
-            shards=shards.shard_shape,
-            dimension_separator=shards.separator,
-            zarr_format=3,
-            **compression,
-        )
+        cppzarr.write_zarr(location, values, **for_cpp_zarr(metadata))
 
 
 def _corners(selection: Any) -> tuple[list[int], list[int]]:

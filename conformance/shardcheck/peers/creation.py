@@ -42,7 +42,7 @@ class PlainShards:
 def plain_shards(metadata: Json, options: Collection[str] = ()) -> PlainShards:
     """The options that give this array. Declines an array that needs any others.
 
-    `options` names what else the library can be given: "fill_value", "attributes", "separator".
+    `options` names what else the library can be given: "fill_value" or "separator".
     """
     grid, keys = metadata["chunk_grid"], metadata["chunk_key_encoding"]
     if [codec["name"] for codec in metadata["codecs"]] != ["sharding_indexed"]:
@@ -72,11 +72,6 @@ def plain_shards(metadata: Json, options: Collection[str] = ()) -> PlainShards:
         compressor.get("configuration", {}),
         separator,
     )
-
-
-def shuffle_number(settings: Json) -> int:
-    """The number that the Blosc library uses for a blosc codec's shuffle."""
-    return ("noshuffle", "shuffle", "bitshuffle").index(settings["shuffle"])
 
 
 def fill_number(metadata: Json) -> Any:

@@ -6,14 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from osgeo import gdal, gdal_array
 
-from shardcheck.peers.creation import (
-    Json,
-    NoOptionError,
-    PlainShards,
-    fill_number,
-    plain_shards,
-    shuffle_number,
-)
+from shardcheck.peers.creation import Json
+from shardcheck.peers.creation_options import for_gdal
 from shardcheck.protocol.data import Values
 from shardcheck.protocol.identity import Capabilities, Identity
 from shardcheck.protocol.selections import Selection, shape_of
@@ -62,23 +56,17 @@ class Gdal(Library):
         array.dataset.FlushCache()
 
     def create(self, location: str, metadata: Json, values: Values) -> None:
-        options = _creation_options(plain_shards(metadata, ["fill_value", "separator"]))
-        if values.dtype.kind == "b":
-            raise NoOptionError("bool elements")
-        names = metadata.get("dimension_names") or [f"axis{axis}" for axis in range(values.ndim)]
-        element = gdal_array.NumericTypeCodeToGDALTypeCode(values.dtype)
-        with _open_for_update(str(Path(location).parent)) as dataset:
+        asked, path = for_gdal(metadata), Path(location)
+        element = gdal.ExtendedDataType.Create(
+            gdal_array.NumericTypeCodeToGDALTypeCode(values.dtype)
+        )
+        with _open_for_update(str(path.parent)) as dataset:
             group = dataset.GetRootGroup()
-            axes = [
-                group.CreateDimension(name, None, None, length)
-                for name, length in zip(names, values.shape, strict=True)
-            ]
-            array = group.CreateMDArray(
-                Path(location).name, axes, gdal.ExtendedDataType.Create(element), options
-            )
+            axes = [group.CreateDimension(name, None, None, size) for name, size in asked["axes"]]
+            array = group.CreateMDArray(path.name, axes, element, asked["options"])
             if array is None:
                 raise RuntimeError("CreateMDArray returned no array")
-            array.SetNoDataValue(fill_number(metadata))
+            array.SetNoDataValue(asked["fill"])
             array.WriteArray(values)
 
 
@@ -88,26 +76,3 @@ def _open_for_update(path: str) -> Any:
 
 def _starts_and_steps(selection: Any) -> tuple[list[int], list[int]]:
     return [axis.start for axis in selection], [axis.step for axis in selection]
-
-
-def _creation_options(shards: PlainShards) -> list[str]:
-    settings = shards.settings
-    options = {
-        "BLOCKSIZE": ",".join(map(str, shards.shard_shape)),
-        "SHARD_CHUNK_SHAPE": ",".join(map(str, shards.chunk_shape)),
-        "DIM_SEPARATOR": shards.separator,
-        "COMPRESS": (shards.compressor or "none").upper(),
-    }
-    if shards.compressor == "gzip":
-        options["GZIP_LEVEL"] = settings["level"]
-    elif shards.compressor == "zstd":
-        options["ZSTD_LEVEL"] = settings["level"]
-        options["ZSTD_CHECKSUM"] = "YES" if settings.get("checksum") else "NO"
-    elif shards.compressor == "blosc":
-        options["BLOSC_CNAME"] = settings["cname"]
-        options["BLOSC_CLEVEL"] = settings["clevel"]
-        options["BLOSC_SHUFFLE"] = ("NONE", "BYTE", "BIT")[shuffle_number(settings)]
-        options["BLOSC_BLOCKSIZE"] = settings.get("blocksize", 0)
-    elif shards.compressor:
-        raise NoOptionError(shards.compressor)
-    return [f"{name}={value}" for name, value in options.items()]

@@ -6,14 +6,8 @@ from typing import Any
 
 import z5py
 
-from shardcheck.peers.creation import (
-    Json,
-    NoOptionError,
-    PlainShards,
-    fill_number,
-    plain_shards,
-    shuffle_number,
-)
+from shardcheck.peers.creation import Json
+from shardcheck.peers.creation_options import for_z5py
 from shardcheck.protocol.data import Values
 from shardcheck.protocol.identity import Capabilities, Identity
 from shardcheck.protocol.selections import Selection
@@ -39,35 +33,8 @@ class Z5(Library):
         array[selection] = values
 
     def create(self, location: str, metadata: Json, values: Values) -> None:
-        shards = plain_shards(metadata, ["fill_value", "attributes"])
-        array = _parent(location).create_dataset(
-            Path(location).name,
-            data=values,
-            chunks=shards.chunk_shape,
-            shards=shards.shard_shape,
-            fillvalue=fill_number(metadata),
-            **_compression(shards),
-        )
-        for name, value in metadata.get("attributes", {}).items():
-            array.attrs[name] = value
+        _parent(location).create_dataset(Path(location).name, data=values, **for_z5py(metadata))
 
 
 def _parent(location: str) -> Any:
     return z5py.File(str(Path(location).parent), "r+", use_zarr_format=True, zarr_format=3)
-
-
-def _compression(shards: PlainShards) -> Json:
-    settings = shards.settings
-    if shards.compressor is None:
-        return {"compression": "raw"}
-    if shards.compressor in ("gzip", "zstd") and not settings.get("checksum"):
-        return {"compression": shards.compressor, "level": settings["level"]}
-    if shards.compressor == "blosc":
-        return {
-            "compression": "blosc",
-            "codec": settings["cname"],
-            "level": settings["clevel"],
-            "shuffle": shuffle_number(settings),
-            "blocksize": settings.get("blocksize", 0),
-        }
-    raise NoOptionError(f"{shards.compressor} with these settings")

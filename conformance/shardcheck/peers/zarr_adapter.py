@@ -7,7 +7,8 @@ from typing import Any
 
 import zarr
 
-from shardcheck.peers.creation import CHECKED_INDEX, Json, NoOptionError, split_codecs
+from shardcheck.peers.creation import Json
+from shardcheck.peers.creation_options import for_zarr_python
 from shardcheck.protocol.data import Values
 from shardcheck.protocol.identity import FEATURES, Capabilities, Identity
 from shardcheck.protocol.selections import Points, Selection, features_of
@@ -41,17 +42,7 @@ class ZarrPython(Library):
         target[key] = values
 
     def create(self, location: str, metadata: Json, values: Values) -> None:
-        array = zarr.create_array(
-            location,
-            shape=metadata["shape"],
-            dtype=metadata["data_type"],
-            fill_value=metadata["fill_value"],
-            chunk_key_encoding=metadata["chunk_key_encoding"],
-            dimension_names=metadata.get("dimension_names"),
-            attributes=metadata.get("attributes"),
-            **_chunk_options(metadata),
-        )
-        array[...] = values
+        zarr.create_array(location, **for_zarr_python(metadata))[...] = values
 
     def resize(self, array: Any, shape: tuple[int, ...]) -> None:
         array.resize(shape)
@@ -81,21 +72,6 @@ class ZarrsPipeline(ZarrPython):
         both = f"{version('zarrs')}+zarr.{version('zarr')}"
         capabilities = Capabilities("1.0", ["write", "create", "resize"], lacks)
         self.identity = Identity("zarrs-python", both, capabilities)
-
-
-def _chunk_options(metadata: Json) -> Json:
-    """Ask with `shards=`, as most users do, wherever that can describe the array."""
-    if metadata["chunk_grid"]["name"] != "regular":
-        raise NoOptionError("this chunk grid")
-    shape = tuple(metadata["chunk_grid"]["configuration"]["chunk_shape"])
-    options: Json = {"chunks": shape}
-    before, serializer, after = split_codecs(metadata["codecs"])
-    sharding = serializer.get("configuration", {})
-    if not before and not after and sharding.get("index_codecs") == CHECKED_INDEX:
-        shards = {"shape": shape, "index_location": sharding.get("index_location", "end")}
-        options = {"chunks": tuple(sharding["chunk_shape"]), "shards": shards}
-        before, serializer, after = split_codecs(sharding["codecs"])
-    return {**options, "filters": before, "serializer": serializer, "compressors": after}
 
 
 def _indexed(array: Any, selection: Selection) -> tuple[Any, Any]:

@@ -1,24 +1,27 @@
 """The built-in adapters, their known faults, and peers as witnesses for the corpus."""
 
 import json
+import random
 import re
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from running_in_process import not_passed
+from schema_check import check_against
 from shardcheck.adapters.base import Timeouts
 from shardcheck.adapters.implementations import of_peer
+from shardcheck.peers import PEERS, command_of
 from shardcheck.peers.scripts import SCRIPTED, standalone_script
 from shardcheck.peers.tensorstore_adapter import Tensorstore
 from shardcheck.peers.zarr_adapter import ZarrPython
 from shardcheck.recipes.metadata import array
 from shardcheck.runner.engine import Options, run
-from shardcheck.schemas import check_against
 from wrong_codecs import Plain
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -79,65 +82,82 @@ FAULTS = {
         "clipping/chunk-larger-than-shard": "crash",
         "metadata/chunk-length-zero": "crash",
     },
+    "gdal": {
+        "index/at-start": "refused",
+        "codecs/inner-rotation": "wrong-data",
+        "metadata/unknown-member": "accepted",
+    },
+    "cpp-zarr": {
+        "nesting/baseline": "refused",
+        "fill/float32-negative-zero": "wrong-data",
+        "create/invalid-shard-length-zero": "crash",
+    },
+    "acquire-zarr": {"create/empty-first-axis": "invalid-output"},
     "reference": {},
+}
+SAMPLE_SIZE = 100
+NOT_IN_CI = ("gdal", "cpp-zarr")
+MARKS = {
+    "zarr-python": [],
+    "tensorstore": [],
+    "zarr-python-fused": [pytest.mark.slow, NEW_PYTHON],
+    **dict.fromkeys(NOT_IN_CI, pytest.mark.proof),
 }
 
 
+def each_peer(names):
+    params = [pytest.param(name, marks=MARKS.get(name, pytest.mark.slow)) for name in names]
+    return pytest.mark.parametrize("name", params)
+
+
+def run_peer(name, cases, corpus):
+    peer = of_peer(name, Timeouts(120, 120))
+    return run([peer], list(cases), list(corpus.values()), Options(jobs=2)).report
+
+
 @pytest.fixture(scope="module")
-def report_of(corpus):
-    reports = {}
-
-    def get(name):
-        if name not in reports:
-            cases = list(corpus.values())
-            reports[name] = run(
-                [of_peer(name, Timeouts(120, 120))], cases, cases, Options(jobs=2)
-            ).report
-        return reports[name]
-
-    return get
+def whole_report(corpus):
+    return cache(lambda name: run_peer(name, corpus.values(), corpus))
 
 
 def check_peer(report, name):
     check_against("report", report.to_json(), name)
     (one,) = report.implementations
-    assert report.complete and one.warnings == []
+    assert report.complete
     assert [result.case for result in one.results if result.status in ("must", "should")] == []
     reasons = {result.case: result.reason for result in one.results}
     assert {case: reasons[case] for case in FAULTS[name]} == FAULTS[name]
 
 
-def test_the_default_peers_fail_only_as_known_and_confirm_the_corpus(report_of, corpus):
-    confirmed = set()
-    for name in ("zarr-python", "tensorstore"):
-        check_peer(report_of(name), name)
-        results = report_of(name).implementations[0].results
-        confirmed |= {r.case for r in results if r.outcome == "pass" and r.expectation == "values"}
-    left = {
-        case.id
-        for case in corpus.values()
-        if case.versions["1.0"].valid and case.versions["1.0"].expectation == "values"
-    } - confirmed
-    if sys.version_info >= (3, 12):
-        assert left == set()
-    else:  # zarr 3.1 has no rectilinear grids, and fails some writes that only it could take.
-        assert all({"grid:rectilinear", "write"} & set(corpus[name].tags) for name in left)
+@each_peer(PEERS)
+def test_a_peer_fails_a_sample_of_cases_only_as_known(corpus, name):
+    chosen = {*random.Random(name).sample(sorted(corpus), SAMPLE_SIZE), *FAULTS[name]}
+    check_peer(run_peer(name, (c for c in corpus.values() if c.id in chosen), corpus), name)
+
+
+@pytest.mark.proof
+@each_peer(PEERS)
+def test_a_peer_fails_the_corpus_only_as_known(whole_report, name):
+    check_peer(whole_report(name), name)
+    assert whole_report(name).implementations[0].warnings == []
+
+
+@pytest.mark.proof
+@NEW_PYTHON
+def test_some_peer_confirms_each_valid_case(whole_report, corpus):
+    """An extension that no peer has cannot be confirmed, nor can a case that none is sent."""
+    names = ("zarr-python", "tensorstore", "zarrs")
+    results = [one for name in names for one in whole_report(name).implementations[0].results]
+    sent = {one.case for one in results if one.outcome != "skipped" and one.expectation == "values"}
+    assert sent - {one.case for one in results if one.outcome == "pass"} == set()
+    released = (case for case in corpus.values() if case.since == "1")
+    assert {case.id for case in released if case.versions["1.0"].expectation == "values"} <= sent
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param("zarr-python-fused", marks=NEW_PYTHON),
-        "zarrs",
-        "zarrs-python",
-        "zarrita",
-        "z5py",
-        "reference",
-    ],
-)
-def test_the_optional_peers_fail_only_as_known(report_of, name):
-    check_peer(report_of(name), name)
+def test_acquire_zarr_passes_many_cases_though_it_cannot_read(whole_report):
+    results = whole_report("acquire-zarr").implementations[0].results
+    assert sum(one.outcome == "pass" and one.expectation == "values" for one in results) >= 40
 
 
 @pytest.mark.parametrize("peer", [ZarrPython, Tensorstore])
@@ -162,48 +182,72 @@ def test_peers_decode_clipped_chunks_that_are_cut_out_of_their_shards(corpus, tm
         c
         for c in corpus.values()
         if "clipped" in c.tags and "damaged" not in c.tags and not lacks & set(c.needs)
+        if not CutOut().identity.capabilities.missing(c.needs)
     ]
     assert not_passed(CutOut(), cases, corpus) == {}
     assert len(decoded) > 100
 
 
-def run_script(case, name, tmp_path):
-    (tmp_path / "bug.py").write_text(standalone_script(case, name, "1.0"))
-    return subprocess.run([sys.executable, "bug.py"], cwd=tmp_path, capture_output=True, text=True)
+def run_script(case, name, folder):
+    script = standalone_script(case, name, "1.0")
+    assert "shardcheck" not in script
+    (folder / "bug.py").write_text(script)
+    python = command_of(name)[0]
+    return subprocess.run([python, "bug.py"], cwd=folder, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("name", ["zarr-python", "tensorstore"])
+def shows_a_fault(case, name, folder):
+    """A script can fail by itself or for want of its library, and that shows nothing."""
+    ended = run_script(case, name, folder)
+    slips = r"^(NameError|SyntaxError|IndentationError|ImportError|ModuleNotFoundError)"
+    return ended.returncode != 0 and not re.search(slips, ended.stderr, re.MULTILINE)
+
+
+def test_a_missing_library_shows_no_fault(corpus, tmp_path):
+    case = corpus["codecs/after-crc32c"]
+    assert shows_a_fault(case, "tensorstore", tmp_path)
+    (tmp_path / "tensorstore.py").write_text("import a_package_that_is_not_installed")
+    assert not shows_a_fault(case, "tensorstore", tmp_path)
+
+
+@each_peer(SCRIPTED)
 def test_a_standalone_script_passes_where_the_peer_does(corpus, tmp_path, name):
-    assert "shardcheck" not in standalone_script(corpus["update/points-plain"], name, "1.0")
-    for case in ("update/points-plain", "damage/cut-short-at-end"):
-        assert run_script(corpus[case], name, tmp_path).returncode == 0
+    chosen = (
+        *("update/points-plain", "write/whole-gzip", "damage/cut-short-at-end"),
+        *("create/blosc-lz4", "create/invalid-chunk-length-zero", "resize/grow-first-axis"),
+    )
+    results = run_peer(name, [corpus[case] for case in chosen], corpus).implementations[0].results
+    passed = [result.case for result in results if result.outcome == "pass"]
+    assert passed
+    for case in passed:
+        ended = run_script(corpus[case], name, tmp_path)
+        assert ended.returncode == 0, (case, ended.stderr)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[NEW_PYTHON] * ("fused" in name)) for name in SCRIPTED]
-)
-def test_each_known_failure_repeats_against_the_peer_alone(report_of, corpus, tmp_path, name):
-    (one,) = report_of(name).implementations
+@pytest.mark.proof
+@each_peer(SCRIPTED)
+def test_each_known_failure_repeats_against_the_peer_alone(whole_report, corpus, tmp_path, name):
     # A script cannot audit bytes, so it shows those failures without detecting them.
     results = [
-        r
-        for r in one.results
-        if r.known and r.reason != "invalid-output" and not {"http", "built-sparse"} & set(r.tags)
+        one
+        for one in whole_report(name).implementations[0].results
+        if one.known and one.reason != "invalid-output"
+        if not {"http", "built-sparse"} & set(one.tags)
     ]
-    for result in {r.known_because: r for r in reversed(results)}.values():
-        ended = run_script(corpus[result.case], name, tmp_path)
-        assert ended.returncode != 0, result.case
-        assert not re.search("NameError|SyntaxError|ModuleNotFound", ended.stderr), ended.stderr
+    cases = {one.known_because: corpus[one.case] for one in reversed(results)}.values()
+    assert [case.id for case in cases if not shows_a_fault(case, name, tmp_path)] == []
 
 
-@pytest.mark.slow
 @NEW_PYTHON
-def test_each_published_finding_repeats_against_the_peer_alone(corpus, tmp_path):
+@pytest.mark.parametrize(
+    "is_sample",
+    [pytest.param(True, marks=pytest.mark.slow), pytest.param(False, marks=pytest.mark.proof)],
+)
+def test_each_published_finding_repeats_against_the_peer_alone(corpus, tmp_path, is_sample):
     page = (Path(__file__).parents[3] / "docs" / "findings.md").read_text("utf-8")
     rows = re.findall(r"^\| ([a-z5-]+) \| .* \| `(\S+/\S+)` \|", page, re.MULTILINE)
+    rows = [(name, case) for name, case in rows if name in SCRIPTED]
     assert len(rows) > 20
-    for name, case in rows:
-        if name in SCRIPTED:
-            ended = run_script(corpus[case], name, tmp_path)
-            assert ended.returncode != 0 and "NameError" not in ended.stderr, (name, case)
+    if is_sample:
+        rows = random.Random(0).sample([row for row in rows if row[0] not in NOT_IN_CI], 8)
+    assert [row for row in rows if not shows_a_fault(corpus[row[1]], row[0], tmp_path)] == []
