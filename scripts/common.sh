@@ -1,7 +1,6 @@
 # shellcheck shell=bash
-# What .ci/run, scripts/proof and scripts/matrix share. They source it from the repository's root.
+# What .ci/run, scripts/proof and scripts/matrix share.
 export RUST_BACKTRACE=0
-export SHARDCHECK_CACHE="${SHARDCHECK_CACHE:-$PWD/.venv/cache}"
 
 # Print the first Python, from the PATH or from pyenv, whose version passes a test.
 find_python() {

@@ -1,0 +1,128 @@
+"""The site that scripts/matrix builds."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from matrix_site.cells import cells_of
+from matrix_site.features import READING, TABLES, table_of
+from matrix_site.libraries import load
+from matrix_site.pages import write_site
+from shardcheck import ShardcheckError
+from shardcheck.cases.save import save_cases
+
+TITLE = "<img src=x onerror=\"document.title='owned'\"> at the start"
+START, END = "index/at-start", "index/baseline"
+NESTED_AT_START, NESTED = "baseline/nesting-start-start", "baseline/nesting-overhang"
+
+
+def write_results(folder, cli, broken, corpus, causes):
+    """A real run of an adapter that refuses an index at the start, with a given diagnosis."""
+    chosen = [word for case in (START, END, NESTED_AT_START, NESTED) for word in ("-k", case)]
+    cli("run", *chosen, "--json", folder / "run.json", *broken("refuse"), status=1)
+    version = json.loads((folder / "run.json").read_text())["implementations"][0]["version"]
+    diagnosis = {"implementations": [{"version": version, "causes": causes}]}
+    (folder / "diagnosis.json").write_text(json.dumps(diagnosis))
+    save_cases([corpus[START], corpus[END]], folder / "examples", replace=True)
+
+
+CAUSE = {
+    "title": TITLE,
+    "harm": "refuses-valid",
+    "level": "must",
+    "clauses": ["sharding.entry"],
+    "example": START,
+    "control": END,
+    "cases": [START, NESTED_AT_START],
+}
+
+
+def states(library):
+    return {row.name: cell.state.name for row, cell in cells_of(library, READING).items()}
+
+
+def test_a_cause_counts_only_against_the_features_of_its_example(cli, broken, corpus):
+    write_results(Path("one"), cli, broken, corpus, [CAUSE])
+    found = states(load("reference", Path("one"), corpus))
+    assert (found["index-start"], found["nested"]) == ("refuses", "works")
+
+
+def test_a_failure_with_no_cause_counts_against_all_its_features(cli, broken, corpus):
+    write_results(Path("one"), cli, broken, corpus, [])
+    found = states(load("reference", Path("one"), corpus))
+    assert (found["index-start"], found["nested"]) == ("refuses", "partly")
+
+
+def test_results_of_two_versions_are_not_mixed(cli, broken, corpus):
+    write_results(Path("one"), cli, broken, corpus, [])
+    diagnosis = {"implementations": [{"version": "other", "causes": []}]}
+    Path("one/diagnosis.json").write_text(json.dumps(diagnosis))
+    with pytest.raises(ShardcheckError, match="different versions"):
+        load("reference", Path("one"), corpus)
+
+
+def test_every_row_has_cases(corpus):
+    used = {table: set() for table in TABLES}
+    for case in corpus.values():
+        used[table_of(case.tags)] |= table_of(case.tags).rows_of(case.tags)
+    unused = {row.name for table in TABLES for row in table.rows if row not in used[table]}
+    assert unused <= {"extension-types", "extension-codecs"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("width", [360, 1280])
+def test_a_cell_leads_to_its_cause_and_an_example_that_repeats_it(cli, broken, corpus, width):
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("there is no Chromium on the PATH")
+    from playwright.sync_api import expect, sync_playwright
+
+    write_results(Path("one"), cli, broken, corpus, [CAUSE])
+    write_site([load(f"library-{n}", Path("one"), corpus) for n in range(11)], Path("site"))
+    overflow = "[document.documentElement, ...document.querySelectorAll('.scroll')]"
+    overflow += ".some((one) => one.scrollWidth > one.clientWidth)"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(viewport={"width": width, "height": 700})
+        page.goto(Path("site/index.html").absolute().as_uri())
+        assert not page.evaluate(overflow)
+        page.get_by_label("library-10, Index at the start: Refuses").click()
+        page.locator("section:target").get_by_role("link", name=TITLE).click()
+        expect(page.locator("section:target h3")).to_contain_text(TITLE)
+        expect(page.locator("section:target")).to_be_in_viewport()
+        assert not page.evaluate(overflow) and "owned" not in page.title()
+        assert page.evaluate("[...document.images].map((one) => one.naturalWidth > 0)") == [True]
+        example = page.locator("section:target a[download]").get_attribute("href")
+    output = cli("run", "--corpus", f"site/{example}", *broken("refuse"), status=1)
+    assert "1 passed, 1 failed" in output
+
+
+@pytest.mark.slow
+def test_the_script_runs_and_diagnoses_a_peer_and_then_reuses_the_results(tmp_path):
+    def build():
+        arguments = ["zarrita", "--family", "baseline", "--results", "results"]
+        paths = [str(Path(__file__).parents[3] / "scripts"), os.environ.get("PYTHONPATH", "")]
+        return subprocess.run(
+            [sys.executable, "-m", "matrix_site", *arguments],
+            cwd=tmp_path,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(paths)},
+            capture_output=True,
+            text=True,
+            check=True,
+        ).stderr
+
+    assert "diagnose zarrita" in build() and "diagnose zarrita" not in build()
+    site = tmp_path / "site"
+    front = (site / "index.html").read_text("utf-8")
+    assert "Nested shards: Refuses" in front and "Index at the start: Works" in front
+    for page in site.glob("*.html"):
+        for file, anchor in re.findall(
+            r'(?:href|src)="([^"#]*)#?([^"]*)"', page.read_text("utf-8")
+        ):
+            target = (site / (file or page.name)).read_bytes()
+            assert not anchor or f'id="{anchor}"'.encode() in target

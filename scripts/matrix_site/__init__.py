@@ -1,0 +1,1 @@
+"""The static site that shows libraries against features. scripts/matrix builds it."""
