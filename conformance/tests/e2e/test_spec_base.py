@@ -130,6 +130,14 @@ def test_a_change_that_binds_nobody_passes(review, old, new):
     assert "No normative text has changed" in review(0)
 
 
+@pytest.mark.parametrize("directive", ["image:: part", "csv-table::\n   :file: part"])
+def test_a_change_to_a_picture_or_a_table_in_another_file_is_seen(review, directive):
+    edit("sums.txt", f"sums.txt\n\n.. {directive}")
+    commit({PAGE.with_name("part"): "start,8"})
+    PAGE.with_name("part").write_text("start,4")
+    assert "1 change to review" in review()
+
+
 def test_the_order_of_steps_matters(review):
     edit("1. Fetch the table.\n2. Verify its sum.", "1. Verify its sum.\n2. Fetch the table.")
     assert "another place among steps" in review()

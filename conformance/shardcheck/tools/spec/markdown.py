@@ -35,7 +35,7 @@ def _blocks(node: SyntaxTreeNode, path: str, sources: Sources) -> Iterator[Block
     elif node.type in ("paragraph", "heading"):
         yield Block.of(path, _line(node), "paragraph", _plain(node))
         for image in (child for child in node.walk() if child.type == "image"):
-            picture = sources.picture(str(image.attrs["src"]), path)
+            picture = sources.stand_in(str(image.attrs["src"]), path)
             yield Block.of(path, _line(node), "picture", picture)
     else:
         is_aside = node.type == "blockquote" and _plain(node).startswith(("Note", "[!NOTE]"))

@@ -16,6 +16,7 @@ from shardcheck.tools.spec.sources import Sources, resolve
 
 _ROLE = re.compile(r":[\w:-]+:`([^`]*?)\s*(?:<[^`>]*>)?`")
 _SPHINX_NOTE = re.compile(r"\.\. (toctree|seealso|todo|index|highlight)::")
+_FILE_OPTION = re.compile(r"^\s+:file: (.+)", re.MULTILINE)
 _SETTINGS = {
     "report_level": 5,  # Sphinx's roles and directives are unknown here, and that is no error.
     "halt_level": 5,
@@ -109,12 +110,15 @@ def _blocks_of(node: nodes.Node, sources: Sources) -> Iterator[Block]:
     if isinstance(node, nodes.system_message):
         # A directive that only Sphinx knows, or markup that docutils cannot parse.
         for body in node.findall(nodes.literal_block):
-            block = Block.of(node["source"], node.get("line", 1), "diagram", _plain(body))
+            path, text = node["source"], _plain(body)
+            if file := _FILE_OPTION.search(body.astext()):  # Such as a table in a CSV file.
+                text += f" ({sources.stand_in(file[1].strip(), path)})"
+            block = Block.of(path, node.get("line", 1), "diagram", text)
             yield replace(block, is_aside=bool(_SPHINX_NOTE.match(block.text)))
     elif isinstance(node, nodes.literal_block | nodes.math_block | nodes.doctest_block):
         yield _block(node, code_form(node.astext()), node.astext())
     elif isinstance(node, nodes.image):
-        yield _block(node, "picture", sources.picture(node["uri"], _place(node)[0]))
+        yield _block(node, "picture", sources.stand_in(node["uri"], _place(node)[0]))
     elif isinstance(node, nodes.row):
         yield _block(node, "table row", _plain(node))
     elif isinstance(node, nodes.section | nodes.title | nodes.label | nodes.Invisible):

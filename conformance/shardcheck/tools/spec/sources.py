@@ -33,8 +33,8 @@ class Sources:
         self.paths.append(path)
         return decode_text(data)
 
-    def picture(self, target: str, origin: str) -> str:
-        """Words that stand for a picture, and that change when its file does."""
+    def stand_in(self, target: str, origin: str) -> str:
+        """Words for a file that is not parsed, such as a picture. They change when it does."""
         try:
             digest = hashlib.sha256(self.checkout.read(resolve(target, origin))).hexdigest()
         except UnreadableError:
