@@ -106,6 +106,7 @@ def fields(*given):
         (codec("struct", fields=[["a", "uint8"]]), {}, "struct.fields"),
         (RECORD, {"a": 1}, "struct.fill"),
         (fields(("a", "uint8")), "AA==", "struct.fill"),
+        (codec("structured", fields=[1]), {}, "struct.fields"),
         (PAIRS, "AA==", "structured.legacy"),
         (PAIRS, "AAAC", "structured.legacy"),
         ("int4", 8, "fill.integer"),

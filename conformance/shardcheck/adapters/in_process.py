@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
 
@@ -81,4 +82,7 @@ class Functions(Library):
             return np.frombuffer(data, f"u{len(data) // math.prod(shape)}").reshape(shape)
 
     def dtype(self, array: str) -> np.dtype[Any]:
+        if array.startswith("http:"):
+            with build_opener(ProxyHandler({})).open(f"{array}/zarr.json") as reply:
+                return self.dtype_to_create(json.load(reply))
         return self.dtype_to_create(json.loads(Path(array, "zarr.json").read_bytes()))

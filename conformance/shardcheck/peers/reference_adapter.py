@@ -11,6 +11,7 @@ from shardcheck.protocol.selections import Selection, arguments
 from shardcheck.protocol.serving import Library
 from shardcheck.version import __version__
 from shardref.core.versions import LATEST
+from shardref.extensions import CODEC_NAMES, TYPE_NAMES
 
 
 class Reference(Library):
@@ -20,7 +21,8 @@ class Reference(Library):
 
     def __init__(self, spec: str = LATEST) -> None:
         features = [feature for feature in FEATURES if feature != "http" or find_spec("obstore")]
-        features += ["create", "resize"]
+        features += ["create", "resize", *(f"dtype:{name}" for name in TYPE_NAMES)]
+        features += [f"codec:{name}" for name in CODEC_NAMES]
         self.identity = Identity("reference", __version__, Capabilities(spec, features))
 
     def open(self, location: str) -> Any:

@@ -5,12 +5,20 @@ import os
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from shardcheck.protocol.data import Values, from_bytes, numpy_type, to_bytes
+from shardcheck.protocol.data import (
+    BYTE_STRINGS,
+    Values,
+    from_bytes,
+    numpy_type,
+    to_bytes,
+    type_label,
+)
 from shardcheck.protocol.identity import PROTOCOL, Identity
 from shardcheck.protocol.selections import Selection, from_wire
 
@@ -51,12 +59,15 @@ class Library(ABC):
 
     def dtype_to_create(self, metadata: dict[str, Any]) -> np.dtype[Any]:
         """The type in which the library takes values for a new array."""
-        data_type = metadata["data_type"]
-        return numpy_type(data_type["name"] if isinstance(data_type, dict) else data_type)
+        return numpy_type(type_label(metadata["data_type"]))
 
     def load(self, array: Any, data: bytes, shape: tuple[int, ...]) -> Values:
         """The values of a write."""
-        return from_bytes(data, self.dtype(array), shape)
+        dtype = self.dtype(array)
+        is_utf32 = self.identity.capabilities.has("dtype:fixed_length_utf32")
+        if dtype.kind == "U" and not is_utf32:
+            return from_bytes(data, np.dtype(object), shape).astype(dtype)
+        return from_bytes(data, dtype, shape)
 
 
 class Server:
@@ -99,12 +110,19 @@ class Server:
         }
 
     def _read(self, request: dict[str, Any]) -> None:
-        values = self._call(self._library.read, self._array(request), from_wire(request))
-        Path(request["data"]).write_bytes(to_bytes(np.asarray(values)))
+        array = self._array(request)
+        values = np.asarray(self._call(self._library.read, array, from_wire(request)))
+        if values.dtype.kind in "OUT":  # NumPy can hold either type of string in any of these.
+            is_fixed = self._has("fixed_length_utf32") and self._library.dtype(array).kind == "U"
+            values = values.astype(self._library.dtype(array) if is_fixed else object)
+        Path(request["data"]).write_bytes(to_bytes(values))
 
     def _write(self, request: dict[str, Any]) -> None:
         array, data = self._array(request), Path(request["data"]).read_bytes()
-        values = self._library.load(array, data, tuple(request["shape"]))
+        if self._holds_byte_strings(request["array"]):
+            values = from_bytes(data, BYTE_STRINGS, tuple(request["shape"]))
+        else:
+            values = self._library.load(array, data, tuple(request["shape"]))
         self._call(self._library.write, array, from_wire(request), values)
 
     def _create(self, request: dict[str, Any]) -> None:
@@ -116,6 +134,18 @@ class Server:
         resized = self._call(self._library.resize, self._array(request), tuple(request["shape"]))
         if resized is not None:
             self._open = {request["array"]: resized}
+
+    def _has(self, data_type: str) -> bool:
+        return self._library.identity.capabilities.has(f"dtype:{data_type}")
+
+    def _holds_byte_strings(self, location: str) -> bool:
+        """A library's NumPy type does not tell them from strings: both are objects."""
+        names = [name for name in ("bytes", "variable_length_bytes") if self._has(name)]
+        with suppress(ValueError, TypeError, KeyError):  # Invalid metadata is for it to refuse.
+            if names:
+                document = json.loads(Path(location, "zarr.json").read_bytes())
+                return type_label(document["data_type"]) in names
+        return False
 
     def _array(self, request: dict[str, Any]) -> Any:
         if (location := request["array"]) not in self._open:

@@ -9,11 +9,13 @@ import numpy as np
 
 from shardcheck.audit.levels import Level, is_clipped, levels, name_of
 from shardcheck.cases.case import Request, ResizeRequest
-from shardcheck.protocol.data import Values, differing, numpy_type
+from shardcheck.protocol.data import Values, differing, numpy_type, type_label
 from shardcheck.protocol.features import OPTIONAL, feature
 from shardcheck.protocol.selections import completed, features_of, shape_of
 from shardcheck.recipes.metadata import Json
 from shardref import Layout
+from shardref.core.data_types import CORE_TYPES
+from shardref.core.registry import CODECS
 from shardref.core.representation import Representation
 
 _COMPRESSORS = ("gzip", "zstd", "blosc")
@@ -37,13 +39,14 @@ def document_tags(document: Json) -> set[str]:
     indexes = [level.configuration["index_codecs"] for level in found]
     checksums = [list(map(name_of, index)).count("crc32c") for index in indexes]
     fill, shape = json.dumps(document["fill_value"]), document["shape"]
-    is_float = data_type.startswith(("float", "complex"))
+    is_float = data_type.startswith(("float", "complex")) and data_type in CORE_TYPES
     nans = list(_nans_in(fill)) if is_float else []
     facts = {
-        "dtype:" + re.sub("^r[0-9]+$", "raw", data_type): True,
+        **dict.fromkeys(_type_tags(document["data_type"]), True),
+        **dict.fromkeys(_extension_codec_tags(document["codecs"]), True),
         "nested": len(found) > 1,
         "clipped": is_clipped(document),
-        "transpose-before": any(level.before for level in found),
+        "transpose-before": any("transpose" in map(name_of, level.before) for level in found),
         "transpose-inner": "transpose" in map(name_of, innermost),
         "transpose-decides-division": any(
             level.divides(level.lengths) != level.divides(level.untransposed) for level in found
@@ -61,7 +64,7 @@ def document_tags(document: Json) -> set[str]:
         "big-endian": '"big"' in json.dumps(innermost),
         "inner-checksum": "crc32c" in map(name_of, innermost),
         "two-compressors": sum(name_of(codec) in _COMPRESSORS for codec in innermost) > 1,
-        "blosc-unaligned": _has_unaligned_blosc(found, data_type),
+        "blosc-unaligned": _has_unaligned_blosc(found, type_label(document["data_type"])),
         "rank-0": not shape,
         "empty-axis": 0 in shape,
         "grid:rectilinear": name_of(document["chunk_grid"]) == "rectilinear",
@@ -72,11 +75,33 @@ def document_tags(document: Json) -> set[str]:
         "fill:nan": is_float and "NaN" in fill,
         "fill:infinity": is_float and "Infinity" in fill,
         "fill:negative-zero": is_float and re.search(r"-0(\.0)?(?![.0-9])", fill),
-        "fill:over-53-bits": "int" in data_type and abs(document["fill_value"]) > 2**53,
+        "fill:over-53-bits": data_type in ("int64", "uint64")
+        and abs(document["fill_value"]) > 2**53,
     }
     return {tag for tag, holds in facts.items() if holds} | codec_tags(
         json.dumps(document["codecs"])
     )
+
+
+def _type_tags(data_type: Json) -> Iterator[str]:
+    """The tag of a data type, and those of its fields."""
+    yield "dtype:" + re.sub("^r[0-9]+$", "raw", name_of(data_type))
+    if name_of(data_type) in ("struct", "structured"):
+        for field in data_type["configuration"]["fields"]:
+            yield from _type_tags(field[1] if isinstance(field, list) else field["data_type"])
+
+
+def _extension_codec_tags(codecs: list[Json]) -> Iterator[str]:
+    """The opt-in codecs at every level, and the types that they cast to."""
+    for codec in codecs:
+        name = name_of(codec)
+        if name == "sharding_indexed":
+            settings = codec["configuration"]
+            yield from _extension_codec_tags([*settings["codecs"], *settings["index_codecs"]])
+        elif name in CODECS and (needed := feature(f"codec:{name}")) and needed.is_opt_in:
+            yield needed.name
+        if name == "cast_value":
+            yield from _type_tags(codec["configuration"]["data_type"])
 
 
 def _has_unaligned_blosc(found: list[Level], data_type: str) -> bool:
@@ -141,7 +166,7 @@ def request_tags(
 
 def near_fill_tags(values: Values, array: Representation) -> set[str]:
     """Whether an array that is written to has elements that only look like the fill value."""
-    if values.dtype.kind not in "fc":
+    if values.dtype.kind not in "fc" or values.dtype.name not in CORE_TYPES:
         return set()
     fill = np.broadcast_to(array.fill_element(), values.shape)
     with np.errstate(invalid="ignore"):

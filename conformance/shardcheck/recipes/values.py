@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from shardcheck.protocol.data import Values, is_text
+from shardcheck.protocol.data import Values, holds_bytes, is_text
 from shardcheck.recipes.byte_patterns import counting, one_byte_off, one_byte_off_constant
+from shardcheck.recipes.extension_values import beside_fill, is_extension, numbered, scrambled
 from shardref.core.representation import Representation
 
 Pattern = Callable[[Representation, int], Values]
@@ -20,6 +21,8 @@ _INTEGERS = {1: (1, 127), 2: (1000, 31_000), 4: (10**9, 10**9), 8: (10**18, 10**
 
 
 def _numbered(numbers: Values, data_type: np.dtype[Any]) -> Values:
+    if is_extension(data_type):
+        return numbered(numbers, data_type)
     kind, size = data_type.kind, data_type.itemsize
     if kind in "iu":
         first, period = _INTEGERS[size]
@@ -39,8 +42,11 @@ def _numbered(numbers: Values, data_type: np.dtype[Any]) -> Values:
 
 def position(like: Representation, generation: int) -> Values:
     """Each element counts its place in C order, as far as its type has room."""
-    numbers = np.arange(math.prod(like.shape)) + 10_007 * generation
-    return _numbered(numbers, like.dtype).reshape(like.shape)
+    values = np.empty(math.prod(like.shape), like.dtype)
+    for start in range(0, values.size, 2**16):  # In pieces: the numbers are wider than most types.
+        numbers = np.arange(start, min(start + 2**16, values.size)) + 10_007 * generation
+        values[start : start + 2**16] = _numbered(numbers, like.dtype)
+    return values.reshape(like.shape)
 
 
 def striped(like: Representation, generation: int) -> Values:
@@ -56,6 +62,8 @@ def constant(like: Representation, generation: int) -> Values:
 
 def noise(like: Representation, generation: int) -> Values:
     """Bits that do not compress."""
+    if is_extension(like.dtype):
+        return scrambled(like, generation)
     data = hashlib.shake_128(b"noise %d" % generation).digest(like.nbytes)
     if is_text(like.dtype):
         texts = [
@@ -69,9 +77,9 @@ def noise(like: Representation, generation: int) -> Values:
 
 def zeros(like: Representation, generation: int) -> Values:
     """Zero, or the empty string: what a careless writer takes for the fill value."""
-    return (
-        np.full(like.shape, "", object) if is_text(like.dtype) else np.zeros(like.shape, like.dtype)
-    )
+    if like.dtype.hasobject:
+        return np.full(like.shape, b"" if holds_bytes(like.dtype) else "", like.dtype)
+    return np.zeros(like.shape, like.dtype)
 
 
 def fill(like: Representation, generation: int) -> Values:
@@ -81,6 +89,8 @@ def fill(like: Representation, generation: int) -> Values:
 
 def near_fill(like: Representation, generation: int) -> Values:
     """The fill value with one bit changed: the sign of a zero, or else the lowest."""
+    if is_extension(like.dtype):
+        return beside_fill(like, every=1)
     if is_text(like.dtype):
         return np.full(like.shape, like.fill_value.decode() + " ", object)
     bits = bytearray(like.fill_value)
@@ -94,6 +104,8 @@ def near_fill(like: Representation, generation: int) -> Values:
 
 def almost_fill(like: Representation, generation: int) -> Values:
     """The fill value, but for one byte of every seventh element; the generation picks which."""
+    if is_extension(like.dtype):
+        return beside_fill(like, every=7)
     values = like.filled().reshape(-1)
     if is_text(like.dtype):
         values[::2], values[1::2] = 2 * like.fill_value.decode(), ""
@@ -105,7 +117,8 @@ def almost_fill(like: Representation, generation: int) -> Values:
 
 def extremes(like: Representation, generation: int) -> Values:
     """The ends of the type's range; for floats also zeros, infinities and NaNs with payloads."""
-    data_type = like.dtype
+    if is_extension(data_type := like.dtype):
+        return scrambled(like, generation)
     if is_text(data_type):
         special = np.array(["", "\0", "a\0b", "\ufeff", "\U0010ffff", "x" * 300, " "], data_type)
     elif data_type.kind in "fc":
@@ -120,9 +133,7 @@ def extremes(like: Representation, generation: int) -> Values:
         special = np.array([low, high, 0, high - 1, low + 1, high // 2 + 1, 1], data_type)
     else:
         return noise(like, generation)
-    return special[(np.arange(math.prod(like.shape)) + generation) % len(special)].reshape(
-        like.shape
-    )
+    return np.resize(np.roll(special, -generation), like.shape)
 
 
 def _from_bits(data: bytes, data_type: np.dtype[Any]) -> Values:
