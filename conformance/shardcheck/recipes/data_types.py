@@ -86,7 +86,7 @@ def _fill_of(data_type: DataType, name: str) -> Json:
     if isinstance(data_type, Struct):
         return {field: _fill_of(part, part.name) for field, part in data_type.fields}
     one_element = base64.b64encode(b"\xf1" * data_type.itemsize).decode()
-    for candidate in ("NaT", -1, 3, "?", one_element, 0, "", False):
+    for candidate in ("NaT", 0.5, -1, 3, "?", one_element, 0, "", False):
         with suppress(ShardrefError):
             data_type.parse_fill_value(candidate)
             if candidate != "NaT" or data_type.dtype.kind in "mM":

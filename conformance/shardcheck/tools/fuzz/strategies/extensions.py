@@ -17,13 +17,15 @@ _CHECKSUMS = _BYTE_CODECS[-3:]
 
 @st.composite
 def with_extensions(draw: st.DrawFn, document: Json, capabilities: Capabilities) -> Json:
-    """Now and then, the same array with some of the extensions that the capabilities list."""
+    """Half the time, the same array with some of the extensions that the capabilities list."""
 
     def wants(*needs: str) -> bool:
-        return not capabilities.missing(needs) and draw(st.integers(0, 3)) == 3
+        if capabilities.missing(needs):
+            return False
+        return draw(st.integers(0, 2)) == 2
 
     listed = any(":" in feature for feature in capabilities.features)
-    if not listed or draw(st.integers(0, 2)) < 2:
+    if not listed or not draw(st.booleans()):
         return document
     document = doc.unshared(document)
     types = [name for name in TYPE_NAMES if _can_have(name, capabilities)]
