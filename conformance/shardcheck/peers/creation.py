@@ -42,7 +42,7 @@ class PlainShards:
 def plain_shards(metadata: Json, options: Collection[str] = ()) -> PlainShards:
     """The options that give this array. Declines an array that needs any others.
 
-    `options` names what else the library can be given: "fill_value" or "separator".
+    `options` names what else the library takes: "fill_value", "dimension_names" or "separator".
     """
     grid, keys = metadata["chunk_grid"], metadata["chunk_key_encoding"]
     if [codec["name"] for codec in metadata["codecs"]] != ["sharding_indexed"]:
@@ -59,6 +59,7 @@ def plain_shards(metadata: Json, options: Collection[str] = ()) -> PlainShards:
         "this index location": sharding.get("index_location", "end") != "end",
         "fill_value": str(metadata["fill_value"]) not in ("0", "0.0", "False", "[0, 0]"),
         "attributes": metadata.get("attributes"),
+        "dimension_names": metadata.get("dimension_names"),
         "separator": separator != "/",
     }
     for what, is_needed in needs.items():

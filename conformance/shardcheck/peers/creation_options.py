@@ -84,7 +84,7 @@ def for_cpp_zarr(metadata: Json) -> Json:
 
 def for_gdal(metadata: Json) -> Json:
     """The axes by name and length, the no-data value, and the options of `CreateMDArray`."""
-    shards = plain_shards(metadata, ["fill_value", "separator"])
+    shards = plain_shards(metadata, ["fill_value", "dimension_names", "separator"])
     settings = shards.settings
     if metadata["data_type"] == "bool":
         raise NoOptionError("bool elements")
@@ -118,7 +118,7 @@ def for_acquire_zarr(metadata: Json) -> Json:
 
     As in an acquisition, the first axis is left open unless it is one of a frame's two.
     """
-    shards, shape = plain_shards(metadata), metadata["shape"]
+    shards, shape = plain_shards(metadata, ["dimension_names"]), metadata["shape"]
     if not len(shape) == len(shards.shard_shape) == len(shards.chunk_shape):
         raise NoOptionError("shapes with different numbers of axes")
     axes = []

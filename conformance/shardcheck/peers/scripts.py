@@ -203,7 +203,7 @@ def _indexed(selection: Selection) -> str:
 
     def entry(axis: slice | int | list[int]) -> str:
         if isinstance(axis, slice):
-            return f"{axis.start}:{axis.stop}" + f":{axis.step}" * (axis.step > 1)
+            return f"{axis.start}:{axis.stop}" + (f":{axis.step}" if axis.step > 1 else "")
         return listed(axis) if isinstance(axis, list) else str(axis)
 
     if isinstance(selection, Points):
