@@ -9,7 +9,7 @@ from shardcheck.peers.creation import Json
 
 @dataclass(frozen=True)
 class Calls:
-    """Python source. It may use `path`, `array`, `values`, `options` and `shape`.
+    """Python source. It may use `path`, `array`, `values`, `expected`, `options` and `shape`.
 
     In `reads` and `writes`, {index} stands for the indexed array. A library that takes no index
     has {starts}, {stops}, {steps} and {counts}.
@@ -46,9 +46,13 @@ _ZARRISTA = """import zarrista
 def packed(values):
     if values.dtype != object:
         return zarrista.ArrayBytes(values.tobytes())
-    texts = [text.encode() for text in values.flat]
+    texts = [text if isinstance(text, bytes) else text.encode() for text in values.flat]
     offsets = np.cumsum([0, *map(len, texts)]).tolist()
     return zarrista.ArrayBytes(b"".join(texts), offsets=offsets)
+
+
+def unpacked(tensor, dtype):
+    return tensor.to_numpy() if dtype == object else np.frombuffer(tensor.buffer(), dtype)
 """
 _ZARRISTA_CREATES = """\
 array = zarrista.Array.from_metadata(options, zarrista.store.FilesystemStore(path))
@@ -97,7 +101,7 @@ CALLS = {
         _ZARRISTA,
         "zarrista.Array.open(zarrista.store.FilesystemStore(path))",
         _ZARRISTA_CREATES,
-        reads="{index}.to_numpy()",
+        reads="unpacked({index}, expected.dtype)",
         writes="{index} = packed(values)",
         resizes="array = array.with_shape(shape)\narray.store_metadata()",
     ),

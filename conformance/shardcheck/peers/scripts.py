@@ -6,6 +6,9 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 from pprint import pformat
+from typing import Any
+
+import numpy as np
 
 from shardcheck.cases.case import (
     Block,
@@ -101,7 +104,10 @@ def standalone_script(case: Case, peer: str, spec: str, finding: str = "") -> st
 
 def _preamble(case: Case, calls: Calls, finding: str) -> Iterator[str]:
     yield from (f"# {one_line(x)}" for x in [f"{case.id}: {case.purpose}", *finding.splitlines()])
-    yield from (_IMPORTS, calls.imports, "")
+    yield _IMPORTS
+    if _needs_ml_dtypes(numpy_type(case.data_type)):
+        yield "import ml_dtypes"
+    yield from (calls.imports, "")
     if "grid:rectilinear" in case.tags and "zarr.open_array" in (calls.opens or ""):
         yield 'zarr.config.set({"array.rectilinear_chunks": True})'
     yield "files = {"
@@ -174,9 +180,19 @@ def _hexadecimal(data: bytes) -> str:
     return f"bytes.fromhex({data.hex()!r})"
 
 
+def _dtype(dtype: np.dtype[Any]) -> str:
+    if _needs_ml_dtypes(dtype):
+        return f"ml_dtypes.{dtype.name}"
+    return "object" if dtype.kind == "O" else repr(dtype.descr if dtype.names else dtype.str)
+
+
+def _needs_ml_dtypes(dtype: np.dtype[Any]) -> bool:
+    return str(dtype.type.__module__) == "ml_dtypes"
+
+
 def _values(block: Block, data_type: str) -> str:
     values, shape = block.values(data_type), shape_of(block.selection)
-    dtype = "object" if data_type == "string" else repr(numpy_type(data_type).str)
+    dtype = _dtype(values.dtype)
     if values.dtype.kind in "biuO":
         return f"np.array({values.tolist()!r}, {dtype}).reshape({shape})"
     return f"np.frombuffer({_hexadecimal(block.data)}, {dtype}).reshape({shape})"

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import tensorstore
 
+from shardcheck.peers import extensions
 from shardcheck.protocol.data import Values
 from shardcheck.protocol.identity import FEATURES, Capabilities, Identity
 from shardcheck.protocol.selections import Points, Selection
@@ -22,7 +23,8 @@ class Tensorstore(Library):
 
     def __init__(self) -> None:
         lacks = ["dtype:raw", "dtype:string", "codec:vlen-utf8", "grid:rectilinear"]
-        capabilities = Capabilities("1.0", [*FEATURES, "create", "resize"], lacks)
+        features = [*FEATURES, "create", "resize", *extensions.TENSORSTORE]
+        capabilities = Capabilities("1.0", features, lacks)
         self.identity = Identity("tensorstore", version("tensorstore"), capabilities)
 
     def open(self, location: str) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 
 import zarr
 
+from shardcheck.peers import extensions
 from shardcheck.peers.creation import Json
 from shardcheck.peers.creation_options import for_zarr_python
 from shardcheck.protocol.data import Values
@@ -21,7 +22,7 @@ class ZarrPython(Library):
     def __init__(self, name: str = "zarr-python", package: str = "zarr") -> None:
         has_http = find_spec("fsspec") and find_spec("aiohttp")
         features = [feature for feature in FEATURES if feature != "http" or has_http]
-        features += ["create", "resize"]
+        features += ["create", "resize", *extensions.of_zarr_python()]
         lacks = ["dtype:raw"]
         if zarr.config.get("array.rectilinear_chunks", None) is None:
             lacks.append("grid:rectilinear")

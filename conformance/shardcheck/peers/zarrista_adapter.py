@@ -11,6 +11,7 @@ import numpy as np
 import zarrista
 from zarrista.store import FilesystemStore
 
+from shardcheck.peers import extensions
 from shardcheck.protocol.data import Values, numpy_type
 from shardcheck.protocol.identity import Capabilities, Identity
 from shardcheck.protocol.selections import Selection
@@ -22,6 +23,7 @@ class Zarrista(Library):
 
     def __init__(self) -> None:
         features = ["write", "create", "resize", *(["http"] if find_spec("obstore") else [])]
+        features += extensions.ZARRS
         self.identity = Identity("zarrs", version("zarrista"), Capabilities("1.0", features, []))
 
     def open(self, location: str) -> Any:
@@ -42,12 +44,16 @@ class Zarrista(Library):
         return asyncio.run(_awaited(zarrista.AsyncArray.open, store))
 
     def dtype(self, array: Any) -> np.dtype[Any]:
-        return numpy_type(array.dtype.name)
+        if f"dtype:{array.dtype.name}" not in extensions.ZARRS:
+            return numpy_type(array.dtype.name)
+        size = array.dtype.size  # The library takes and gives plain bytes.
+        return np.dtype(object if size is None else f"V{size}")
 
     def read(self, array: Any, selection: Selection) -> Any:
         if isinstance(array, zarrista.AsyncArray):
-            return asyncio.run(_awaited(array.retrieve_array_subset, selection)).to_numpy()
-        tensor = array.retrieve_array_subset(selection)
+            tensor = asyncio.run(_awaited(array.retrieve_array_subset, selection))
+        else:
+            tensor = array.retrieve_array_subset(selection)
         if self.dtype(array).kind == "V":  # The bindings know no NumPy type for raw bits.
             return np.frombuffer(tensor.buffer(), self.dtype(array))
         return tensor.to_numpy()
@@ -56,7 +62,7 @@ class Zarrista(Library):
         if values.dtype.kind != "O":
             array.store_array_subset(selection, zarrista.ArrayBytes(values.tobytes()))
             return
-        texts = [text.encode() for text in values.flat]
+        texts = [text if isinstance(text, bytes) else text.encode() for text in values.flat]
         offsets = np.cumsum([0, *map(len, texts)]).tolist()
         array.store_array_subset(selection, zarrista.ArrayBytes(b"".join(texts), offsets=offsets))
 
