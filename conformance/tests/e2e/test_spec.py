@@ -163,6 +163,7 @@ def test_annotations_and_pinning_again(check, cli, monkeypatch):
 
 
 def test_another_folder_is_exit_2(cli):
+    Path("types.md").write_text("# Data Types\n\nThose of some other project.\n")
     assert "not a checkout of zarr-specs" in cli("spec", "check", ".", status=2)
 
 

@@ -38,14 +38,12 @@ class Checkout:
         except (OSError, RuntimeError, ValueError) as error:  # Such as a loop of links.
             raise UnreadableError(f"cannot read {path}: {error}") from None
 
-    def paths(self, *suffixes: str) -> list[str]:
+    def paths(self, *suffixes: str) -> Iterator[str]:
         """Its files with these endings, apart from hidden folders and other projects inside it."""
-        found = []
         for folder, children, names in os.walk(self.root):
-            children[:] = [name for name in children if _is_part(Path(folder, name))]
+            children[:] = sorted(name for name in children if _is_part(Path(folder, name)))
             inside = Path(folder).relative_to(self.root)
-            found += [(inside / name).as_posix() for name in names if name.endswith(suffixes)]
-        return sorted(found)
+            yield from sorted((inside / n).as_posix() for n in names if n.endswith(suffixes))
 
     @contextmanager
     def at_revision(self, revision: str) -> Iterator["Checkout"]:

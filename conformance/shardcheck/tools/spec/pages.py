@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 
 from shardcheck.tools.spec.blocks import Block, classify
 from shardcheck.tools.spec.checkout import Checkout, UnreadableError
@@ -12,7 +13,9 @@ from shardcheck.tools.spec.markdown import parse_markdown
 from shardcheck.tools.spec.rst import parse_rst
 from shardcheck.tools.spec.sources import Sources
 
-SUFFIXES = (".rst", ".md")
+MAIN_PAGE = "sharding"
+MOST_FILES_SEARCHED = 1000
+_SUFFIXES = (".rst", ".md")
 _VERSION = re.compile(r"Version:? ?([\w.+-]*)")
 _SAME_PAGE = 0.5
 """The share of a page's own paragraphs that a file has to hold, to be taken for that page."""
@@ -42,6 +45,11 @@ Pages = dict[str, Page]
 """By the name that the ledger gives each."""
 
 
+def blocks_of(pages: Pages) -> dict[str, list[Block]]:
+    """The blocks of each page."""
+    return {name: page.blocks for name, page in pages.items()}
+
+
 def read_page(checkout: Checkout, path: str) -> Page:
     """One page, with the files that it includes."""
     sources, parse = Sources(checkout), parse_markdown if path.endswith(".md") else parse_rst
@@ -66,7 +74,7 @@ def _take_version(blocks: list[Block]) -> Block | None:
 
 def find_pages(checkout: Checkout, paths: Mapping[str, str], known: Pages) -> Pages:
     """The pages that the checkout has: at their usual paths, or wherever their known text is."""
-    present, found = checkout.paths(*SUFFIXES), {}
+    found = {}
     for name, usual in paths.items():
         places = [known[name].path, usual] if name in known else [usual]
         if path := next((path for path in places if (checkout.root / path).exists()), None):
@@ -85,7 +93,7 @@ def find_pages(checkout: Checkout, paths: Mapping[str, str], known: Pages) -> Pa
         if name in known and (name not in found or likeness(name, found[name]) < _SAME_PAGE)
     ]
     taken, others = {path for page in found.values() for path in page.sources}, []
-    for path in present if doubtful else []:
+    for path in islice(checkout.paths(*_SUFFIXES), MOST_FILES_SEARCHED if doubtful else 0):
         if path not in taken:
             with suppress(UnreadableError):
                 others.append(read_page(checkout, path))

@@ -4,6 +4,7 @@ Pins hold none of the specification's sentences.
 """
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from shardcheck.errors import ShardcheckError
 from shardcheck.files import check_format, read_json, write_text
 from shardcheck.ledger.clauses import pages as page_paths
 from shardcheck.tools.spec.blocks import Block
-from shardcheck.tools.spec.pages import Page, Pages
+from shardcheck.tools.spec.key_words import CAPITALS
+from shardcheck.tools.spec.pages import MAIN_PAGE, Page, Pages
 
 PINS_FORMAT = 1
 BUILT_IN = Path(__file__).with_name("pins")
@@ -86,3 +88,23 @@ def _pin(block: Block) -> dict[str, Any]:
     if block.key_words:
         pin["key_words"] = block.key_words
     return pin
+
+
+def as_far_as_pinned(old: Pages, new: Pages, version: str) -> tuple[Pages, Pages]:
+    """Leave out what the first release of shardcheck read differently, so that its pins hold."""
+    old, new = dict(old), dict(new)
+    for name in old.keys() & new.keys():
+        pins, page = old[name], new[name]
+        informative = {block.fingerprint for block in page.blocks} - page.fingerprints
+        kept = [pin for pin in pins.blocks if pin.clauses or pin.fingerprint not in informative]
+        named = Block.of(pins.path, 0, "paragraph", version) if name == MAIN_PAGE else None
+        old[name] = replace(pins, blocks=kept, version=named if page.version else None)
+        read = [b for b in page.blocks if _was_read(b) or b.fingerprint in pins.fingerprints]
+        new[name] = replace(page, blocks=read)
+    return old, new
+
+
+def _was_read(block: Block) -> bool:
+    if block.is_aside and block.is_normative and not CAPITALS.search(block.text):
+        return False
+    return block.form not in ("diagram", "picture", "heading")

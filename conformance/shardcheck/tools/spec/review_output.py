@@ -8,8 +8,9 @@ from shardcheck.cases.case import Case
 from shardcheck.ledger.clauses import cite
 from shardcheck.text import counted, one_line
 from shardcheck.tools.spec.changes import Change
-from shardcheck.tools.spec.check import EXTENSIONS, Review
+from shardcheck.tools.spec.check import Review
 from shardcheck.tools.spec.outline import Line, Marked
+from shardcheck.tools.spec.repositories import EXTENSIONS
 
 _CASES_NAMED = 3
 
