@@ -29,7 +29,7 @@ from shardcheck.results.known_failures import read_known_failures
 from shardcheck.results.report import Result
 from shardcheck.runner.judge import Trial
 from shardcheck.runner.pool import Pool
-from shardcheck.runner.score import Scorer
+from shardcheck.runner.score import Scorer, with_controls
 from shardcheck.runner.workspace import Workspace
 from shardcheck.text import one_line, printable
 from shardref import VERSIONS
@@ -80,9 +80,7 @@ def conformance_test(
         implementation = replace(implementation, known=read_known_failures(Path(known_failures)))
     cases = load_cases(corpus)
     chosen = Filter(patterns, as_of=None if as_of is None else int(as_of)).apply(cases)
-    session = _Session(
-        implementation, spec, features, lacks, {case.id: case for case in cases}, chosen
-    )
+    session = _Session(implementation, spec, features, lacks, with_controls(chosen, cases), chosen)
 
     @pytest.mark.parametrize("case", chosen, ids=[case.id for case in chosen])
     def test(case: Case, _shardcheck_cleanup: ExitStack) -> None:
@@ -131,14 +129,13 @@ class _Session:
 
     def stale_entry(self, case: Case, cleanup: ExitStack) -> str | None:
         """A tag may name cases that pass, so it is stale only if none of its cases fails."""
-        for entry in self._start(cleanup)[1].entries:
-            if entry.matches(case.id, case.tags):
-                results = (
-                    self.result(one, cleanup)
-                    for one in self.chosen
-                    if entry.matches(one.id, one.tags)
-                )
-                if not any(entry.excuses(one.case, one.tags, one.reason) for one in results):
+        scorer = self._start(cleanup)[1]
+        for entry in scorer.entries:
+            if scorer.matches(entry, case.id):
+                named = (one for one in self.chosen if scorer.matches(entry, one.id))
+                if any(scorer.excuses(entry, self.result(one, cleanup)) for one in named):
+                    continue
+                if not entry.triggers or scorer.saw_all_of(entry, [one.id for one in self.chosen]):
                     return f"{self.implementation.known.source}, line {entry.line}: {entry.text}"
         return None
 

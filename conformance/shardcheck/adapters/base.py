@@ -9,7 +9,7 @@ from shardcheck.protocol.identity import Capabilities, Identity
 from shardcheck.protocol.messages import Hello, Reply
 from shardcheck.results.report import Reason
 from shardcheck.schemas import convert
-from shardref import VERSIONS
+from shardref.core.versions import known_versions
 
 T = TypeVar("T")
 
@@ -71,7 +71,7 @@ Starter = Callable[[Callable[[Adapter], None]], Adapter]
 def parse_hello(line: dict[str, Any]) -> Identity:
     """Check the reply to hello."""
     hello = _checked(line, Hello)
-    if hello.spec not in (known := [version.name for version in VERSIONS]):
+    if hello.spec not in (known := [version.name for version in known_versions()]):
         raise AdapterError("protocol", f'its "spec" is {hello.spec!r:.80}, not one of {known}')
     capabilities = Capabilities(hello.spec, tuple(hello.features or ()), tuple(hello.lacks or ()))
     return Identity(hello.name[:200], hello.version[:200], capabilities)

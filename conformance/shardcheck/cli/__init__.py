@@ -14,6 +14,7 @@ from shardcheck.version import __version__
 INTERRUPTED = 130
 COMMANDS = {
     "run": "Run the corpus against implementations.",
+    "diagnose": "Find the bugs behind an implementation's failures.",
     "fuzz": "Search for failures with generated arrays.",
     "adapter": "Print a starter adapter, or check a new one.",
     "install": "Install an optional built-in adapter.",
@@ -21,9 +22,10 @@ COMMANDS = {
     "list": "List cases, clauses or tags.",
     "explain": "Describe a case or a clause.",
     "generate": "Write the corpus, or compare a folder with it.",
-    "make": "Write a fixture to order.",
+    "make": "Write a fixture from options.",
     "inspect": "Show where every byte of a shard goes.",
     "validate": "Check a real array, or every array under a group.",
+    "serve": "Serve cases over HTTP, and log the requests.",
     "spec": "Check and compare versions of the specification.",
     "schema": "Print a JSON Schema.",
 }

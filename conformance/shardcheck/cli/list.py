@@ -18,11 +18,14 @@ from shardcheck.text import one_line
 )
 @options.filter_options
 @click.option(
-    "--corpus", type=options.PATH, metavar="DIR", help="Other cases than the built-in ones."
+    "--corpus",
+    type=options.PATH,
+    metavar="DIR",
+    help="Use the cases in this folder, not the built-in ones.",
 )
 def command(what: str, chosen: Filter, corpus: Path | None) -> None:
     """List the chosen cases, or count them by family, tag or clause."""
-    cases = chosen.apply(load_cases(corpus))
+    cases = chosen.matches(load_cases(corpus))
     if what == "cases":
         lines = [f"{case.id}  {case.purpose}" for case in cases]
     elif what == "clauses":

@@ -32,7 +32,8 @@ class _Seconds(click.FloatRange):
 SECONDS = _Seconds(0, 10**6, min_open=True)
 
 
-def _with(command: Command, *options: Callable[[Command], Command]) -> Command:
+def with_options(command: Command, *options: Callable[[Command], Command]) -> Command:
+    """Apply several decorators, in the order in which they would be written."""
     for option in reversed(options):
         command = option(command)
     return command
@@ -62,7 +63,7 @@ def filter_options(command: Command) -> Command:
             **given,
         )
 
-    return _with(
+    return with_options(
         wrapper,
         click.option(
             "-k",
@@ -180,7 +181,7 @@ def implementation_options(command: Command) -> Command:
         ]
         command(implementations=implementations, **given)
 
-    return _with(
+    return with_options(
         wrapper,
         click.argument("names", nargs=-1, metavar="[NAME]... [-- ARGV...]"),
         click.option(
@@ -217,7 +218,7 @@ def implementation_options(command: Command) -> Command:
 
 def exec_options(command: Command) -> Command:
     """Lets a plain command stand for an adapter. `implementation_options` takes their values."""
-    return _with(
+    return with_options(
         command,
         click.option(
             "--exec",
@@ -278,7 +279,7 @@ def known_options(command: Command) -> Command:
             ]
         command(implementations=implementations, **given)
 
-    return _with(
+    return with_options(
         wrapper,
         click.option(
             "--known-failures",
@@ -312,4 +313,4 @@ def report_options(command: Command) -> Command:
         for kind, what in kinds.items()
     ]
     verbose = click.option("-v", "--verbose", is_flag=True, help="Show every failure in full.")
-    return _with(wrapper, *options, verbose)
+    return with_options(wrapper, *options, verbose)

@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from shardcheck.ledger.clauses import clauses
 from shardcheck.reports import summary
-from shardcheck.results.report import Report
+from shardcheck.results.report import HARMS, Report
 from shardcheck.text import printable
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -38,6 +38,7 @@ def render(report: Report, strict: bool) -> str:
             "http": summary.http_cost(one),
         }
     content["clauses"] = {name: clause.says for name, clause in clauses().items()}
+    content["harms"] = HARMS
     script = (_TEMPLATES / "report.js").read_text("utf-8")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return fill_template("report.html", report=content, script=script, digest=digest)

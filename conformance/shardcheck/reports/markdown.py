@@ -6,7 +6,7 @@ from shardcheck.reports import summary
 from shardcheck.results.report import ImplementationReport, Report
 from shardcheck.text import counted, markdown
 
-_PROBLEMS_SHOWN = 30
+_FAILURES_SHOWN, _REASONS_SHOWN = 5, 30
 
 
 def table(head: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
@@ -30,7 +30,7 @@ def matrix(report: Report) -> str:
 
 
 def render(report: Report, strict: bool) -> str:
-    """The verdict, the matrix, and each implementation's problems."""
+    """The verdict, the matrix, and each implementation's failures."""
     verdict = (
         "failed" if report.is_at_fault(strict) else "passed" if report.complete else "stopped early"
     )
@@ -42,17 +42,20 @@ def _section(one: ImplementationReport) -> Iterator[str]:
     yield f"### {markdown(one.label)}, held to {markdown(one.spec)}\n"
     yield f"{summary.totals(one.results)}\n"
     yield from (f"- **{markdown(note)}**" for note in summary.notes(one))
-    problems = summary.problems(one.results)
-    for problem in problems[:_PROBLEMS_SHOWN]:
-        first = problem.results[0]
-        yield f"- **{counted(len(problem.results), 'failure')} {markdown(problem.title)}**"
-        yield f"  - {markdown(f'{first.case} ({first.level}): {first.purpose}')}"
-        yield f"  - Found: {markdown(first.detail[:500])}"
-        if first.repeat:
-            yield f"  - Repeat: {markdown(first.repeat)}"
-    if len(problems) > _PROBLEMS_SHOWN:
-        yield f"- {len(problems) - _PROBLEMS_SHOWN} more groups of failures"
-    for reason, count in summary.known_reasons(one)[:_PROBLEMS_SHOWN]:
+    for harm, results in summary.by_harm(one.results):
+        yield f"- **{summary.HARM_TITLES[harm]}: {counted(len(results), 'failure')}**"
+        for result in results[:_FAILURES_SHOWN]:
+            yield f"  - {markdown(f'{result.case} ({result.level}): {result.purpose}')}"
+            yield f"    - Found: {markdown(result.detail[:500])}"
+            if result.caveat:
+                yield f"    - Note: {markdown(result.caveat)}"
+            if result.repeat:
+                yield f"    - Repeat: {markdown(result.repeat)}"
+        if len(results) > _FAILURES_SHOWN:
+            yield f"  - {len(results) - _FAILURES_SHOWN} more"
+    if command := summary.diagnose_command(one):
+        yield f"- To find the bugs behind these failures: {markdown(command)}"
+    for reason, count in summary.known_reasons(one)[:_REASONS_SHOWN]:
         yield f"- Known, {counted(count, 'case')}: {markdown(reason)}"
     if skipped := summary.skip_reasons(one):
         yield f"- Skipped: {markdown(skipped)}"

@@ -1,28 +1,32 @@
-"""What the reports have in common: counts, and failures grouped into problems."""
+"""What the reports have in common: counts, and failures ordered by the harm that they do."""
 
-import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
-from shardcheck.results.report import ImplementationReport, Report, Result
+from shardcheck.results.report import HARMS, Harm, ImplementationReport, Report, Result
 
+HARM_TITLES: dict[Harm, str] = {
+    "data-loss": "Stored data is lost or corrupted",
+    "wrong-values": "Wrong values are read",
+    "crash": "It crashes, hangs or breaks the protocol",
+    "refuses-valid": "Valid data is refused",
+    "accepts-invalid": "Invalid data is accepted",
+    "not-implemented": "Not implemented, by the library's own account",
+}
 _WORDS = {
     "pass": "passed",
     "must": "failed",
     "should": "failed a should",
     "known": "known failures",
+    "declined": "passed by an allowed error",
     "skipped": "skipped",
 }
-_PRECISION = 0.75
-
-
-@dataclass(frozen=True)
-class Problem:
-    """Failures that probably have one cause."""
-
-    title: str
-    results: list[Result]
+_SKIPS = {
+    "twin": "refused, but the twin did not pass",
+    "control": "refused, but the control did not pass",
+    "declined": "not created, which is allowed",
+    "no-values": "accepted, but with no values to compare",
+}
 
 
 def families(report: Report) -> list[str]:
@@ -34,15 +38,22 @@ def families(report: Report) -> list[str]:
 
 def totals(results: Iterable[Result]) -> str:
     """Such as "30 passed, 0 failed, 2 skipped"."""
-    counts = Counter(result.status for result in results)
+    counts = Counter(map(_status, results))
     shown = (status for status in _WORDS if counts[status] or status in ("pass", "must"))
     return ", ".join(f"{counts[status]} {_WORDS[status]}" for status in shown)
 
 
 def cell(results: Iterable[Result]) -> str:
     """Such as "30 ok, 2 known", for a table."""
-    counts = Counter(result.status for result in results)
-    words = {"pass": "ok", "must": "FAIL", "should": "should", "known": "known", "skipped": "skip"}
+    counts = Counter(map(_status, results))
+    words = {
+        "pass": "ok",
+        "must": "FAIL",
+        "should": "should",
+        "known": "known",
+        "declined": "declined",
+        "skipped": "skip",
+    }
     return ", ".join(f"{counts[status]} {word}" for status, word in words.items() if counts[status])
 
 
@@ -65,7 +76,7 @@ def known_reasons(one: ImplementationReport) -> list[tuple[str, int]]:
 def skip_reasons(one: ImplementationReport) -> str:
     """Why cases were skipped, in a line."""
     reasons = Counter(
-        "twin did not pass" if " twin " in result.detail else result.detail.partition(",")[0]
+        _SKIPS.get(result.skipped_because or "") or result.detail.partition(",")[0]
         for result in one.results
         if result.outcome == "skipped"
     )
@@ -85,31 +96,35 @@ def http_cost(one: ImplementationReport) -> str:
     )
 
 
-def problems(results: Sequence[Result]) -> list[Problem]:
-    """Group new failures under the tags that best tell them from the passes. `must` comes first."""
-    passed = [result for result in results if result.outcome == "pass"]
-    left = [result for result in results if result.status in ("must", "should")]
-    passes = (
-        Counter(tags for result in passed for tags in _combinations(result)) if left else Counter()
+def by_harm(results: Sequence[Result]) -> list[tuple[Harm, list[Result]]]:
+    """The failures that are not known, the most harmful first, and of those `must` first."""
+    new = sorted(
+        (one for one in results if one.status in ("must", "should")), key=lambda one: one.level
     )
-    found = []
-    while left:
-        fails = Counter(tags for result in left for tags in _combinations(result))
-        share = {tags: count / (count + passes[tags]) for tags, count in fails.items() if count > 1}
-        telling = [tags for tags in share if share[tags] >= _PRECISION]
-        if not telling:
-            break
-        best = max(telling, key=lambda tags: (fails[tags] * share[tags] ** 4, -len(tags)))
-        members = [result for result in left if set(best) <= set(result.tags)]
-        found.append(Problem(f"tagged {' + '.join(best)}, where {passes[best]} pass", members))
-        left = [result for result in left if not set(best) <= set(result.tags)]
-    for family, reason in dict.fromkeys((result.family, result.reason) for result in left):
-        members = [result for result in left if (result.family, result.reason) == (family, reason)]
-        found.append(Problem(f"in {family}, {reason}", members))
-    for problem in found:
-        problem.results.sort(key=lambda result: (result.level != "must", not result.wrong_values))
-    return sorted(found, key=lambda problem: problem.results[0].level != "must")
+    groups = [(harm, [one for one in new if _harm(one) == harm]) for harm in HARMS]
+    return [(harm, members) for harm, members in groups if members]
 
 
-def _combinations(result: Result) -> list[tuple[str, ...]]:
-    return [*((tag,) for tag in result.tags), *itertools.combinations(sorted(result.tags), 2)]
+def diagnose_command(one: ImplementationReport) -> str | None:
+    """The command that finds the causes of an implementation's new failures, if it has any."""
+    repeat = next(
+        (r.repeat for r in one.results if r.repeat and r.status in ("must", "should")), None
+    )
+    if repeat is None:
+        return None
+    return repeat.replace("shardcheck run", "shardcheck diagnose", 1).rpartition(" -k ")[0]
+
+
+def _status(result: Result) -> str:
+    return "declined" if result.declined and result.outcome == "pass" else result.status
+
+
+def _harm(result: Result) -> Harm:
+    """Early reports do not record the harm, so there it is told from the reason."""
+    by_reason: dict[str | None, Harm] = {
+        "invalid-output": "data-loss",
+        "wrong-data": "data-loss" if "write" in result.tags else "wrong-values",
+        "refused": "refuses-valid",
+        "accepted": "accepts-invalid",
+    }
+    return result.harm or by_reason.get(result.reason, "crash")

@@ -12,7 +12,7 @@ from shardcheck.reports import summary
 from shardcheck.results.report import ImplementationReport, Report, Result
 from shardcheck.text import counted, one_line, printable
 
-_PROBLEMS_SHOWN, _NAMES_SHOWN, _STDERR_LINES = 12, 4, 8
+_SHOWN_IN_FULL, _REASONS_SHOWN, _NAMES_SHOWN, _STDERR_LINES = 2, 24, 4, 8
 
 
 def print_report(report: Report, strict: bool, verbose: bool) -> None:
@@ -43,6 +43,8 @@ def failure_lines(result: Result) -> Iterator[str]:
     yield from (f"  {cite(name)}" for name in result.clauses[:3])
     yield from (f"  > {line}" for line in result.detail.splitlines())
     yield from (f"  stderr: {line}" for line in (result.stderr or "").splitlines()[-_STDERR_LINES:])
+    if result.caveat:
+        yield f"  Note: {result.caveat}"
     if result.repeat:
         yield f"  Repeat: {result.repeat}"
 
@@ -64,25 +66,24 @@ def _table(report: Report) -> Table:
 
 
 def _sections(one: ImplementationReport, verbose: bool) -> Iterator[tuple[str, str]]:
-    problems = summary.problems(one.results)
-    for problem in problems if verbose else problems[:_PROBLEMS_SHOWN]:
-        yield f"  {counted(len(problem.results), 'failure')} {problem.title}", "red"
-        for result in problem.results if verbose else problem.results[:1]:
-            yield "\n".join(f"    {line}" for line in failure_lines(result)), ""
-        if (others := [result.case for result in problem.results[1:]]) and not verbose:
-            more = f" and {len(others) - _NAMES_SHOWN} more" if len(others) > _NAMES_SHOWN else ""
-            yield f"    Also {', '.join(others[:_NAMES_SHOWN])}{more}", ""
-    if len(problems) > _PROBLEMS_SHOWN and not verbose:
-        yield (
-            f"  {len(problems) - _PROBLEMS_SHOWN} more groups of failures: -v shows them all",
-            "red",
+    for harm, results in summary.by_harm(one.results):
+        yield f"  {summary.HARM_TITLES[harm]}: {counted(len(results), 'failure')}", "red"
+        shown = (
+            results if verbose else results[: 0 if harm == "not-implemented" else _SHOWN_IN_FULL]
         )
+        for result in shown:
+            yield "\n".join(f"    {line}" for line in failure_lines(result)), ""
+        if others := [result.case for result in results[len(shown) :]]:
+            more = f" and {len(others) - _NAMES_SHOWN} more" if len(others) > _NAMES_SHOWN else ""
+            yield f"    {'Also' if shown else 'In'} {', '.join(others[:_NAMES_SHOWN])}{more}", ""
+    if command := summary.diagnose_command(one):
+        yield f"  One bug often fails many cases. To find the bugs: {command}", "bold"
     reasons = summary.known_reasons(one)
-    for reason, count in reasons if verbose else reasons[: 2 * _PROBLEMS_SHOWN]:
+    for reason, count in reasons if verbose else reasons[:_REASONS_SHOWN]:
         yield f"  known, {counted(count, 'case')}: {reason}", "yellow"
-    if len(reasons) > 2 * _PROBLEMS_SHOWN and not verbose:
+    if len(reasons) > _REASONS_SHOWN and not verbose:
         yield (
-            f"  known, for {len(reasons) - 2 * _PROBLEMS_SHOWN} more reasons: -v shows them all",
+            f"  known, for {len(reasons) - _REASONS_SHOWN} more reasons: -v shows them all",
             "yellow",
         )
     known = [result for result in one.results if result.known]

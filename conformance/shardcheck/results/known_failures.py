@@ -3,23 +3,31 @@
 nested                              # a tag
 damage/zero-* kind=accepted         # ids or patterns, and how they fail
 rank-0 write !partial version<3.2   # every term has to hold
+when nested rank>=3 kind=refused    # a cause, by the traits that trigger it
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
+from shardcheck.cases.case import Case
+from shardcheck.cases.traits import SIZES, Traits, traits_of
 from shardcheck.errors import ShardcheckError, unknown
 from shardcheck.files import read_text
 from shardcheck.protocol.identity import Identity
 from shardcheck.results.report import REASONS
 
-KNOWN_FORMAT = 1
+KNOWN_FORMAT = 2
+"""The newest. Format 2 adds the lines that start with `when`."""
+_OPS = ("read", "write", "create", "resize")
+_TRAIT = re.compile(rf"[a-z0-9][a-z0-9:._-]*|({'|'.join(SIZES)})>=[0-9]{{1,30}}")
 _TERM = re.compile(r"!?[A-Za-z0-9*?\[][A-Za-z0-9*?\[\]!:/._-]*")
 
 
@@ -34,6 +42,10 @@ class Entry:
     kinds: tuple[str, ...] = ()
     versions: SpecifierSet | None = None
     adapter: str | None = None
+    triggers: tuple[tuple[str, ...], ...] = ()
+    """For a cause: a case has to have all the traits of any one of these."""
+    ops: tuple[str, ...] = ()
+    """If given, the kinds of request at which a case may fail."""
 
     def applies_to(self, identity: Identity) -> bool:
         """Whether it speaks of this implementation. A range holds no unparsable version."""
@@ -44,19 +56,35 @@ class Entry:
         except InvalidVersion:
             return False
 
-    def matches(self, case_id: str, tags: Collection[str]) -> bool:
+    def matches(self, case: "Candidate") -> bool:
         """Whether it names a case."""
+        if self.triggers:
+            return any(map(case.traits.has_all, self.triggers))
 
         def holds(term: str) -> bool:
             if "/" in term:
-                return fnmatchcase(case_id, term)
-            return any(fnmatchcase(name, term) for name in (*tags, case_id.partition("/")[0]))
+                return fnmatchcase(case.case.id, term)
+            return any(fnmatchcase(name, term) for name in (*case.case.tags, case.case.family))
 
         return all(holds(term.removeprefix("!")) != term.startswith("!") for term in self.terms)
 
-    def excuses(self, case_id: str, tags: Collection[str], reason: str | None) -> bool:
+    def excuses(self, case: "Candidate", reason: str | None, op: str | None) -> bool:
         """Whether it names a case, and the way in which that failed."""
-        return bool(reason) and reason in (self.kinds or REASONS) and self.matches(case_id, tags)
+        return (
+            reason in (self.kinds or REASONS) and op in (self.ops or (op,)) and self.matches(case)
+        )
+
+
+@dataclass
+class Candidate:
+    """A case that entries are held against. Its traits are worked out once, and only if needed."""
+
+    case: Case
+
+    @cached_property
+    def traits(self) -> Traits:
+        """What a `when` line is matched with."""
+        return traits_of(self.case)
 
 
 @dataclass(frozen=True)
@@ -82,10 +110,17 @@ NONE_KNOWN = KnownFailures()
 
 
 def excuse(
-    entries: Iterable[Entry], case_id: str, tags: Collection[str], reason: str
+    entries: Iterable[Entry], case_id: str, tags: tuple[str, ...], reason: str
 ) -> Entry | None:
-    """The first entry that covers a failure."""
-    return next((entry for entry in entries if entry.excuses(case_id, tags, reason)), None)
+    """The first entry that covers a failure by its id and tags."""
+    case = Case(case_id, "", (), tags, (), "", {}, (), {})
+    return covering_entry((one for one in entries if not one.triggers), case, reason, "")
+
+
+def covering_entry(entries: Iterable[Entry], case: Case, reason: str, op: str) -> Entry | None:
+    """The first entry that covers a failure at a request of some kind."""
+    candidate = Candidate(case)
+    return next((entry for entry in entries if entry.excuses(candidate, reason, op)), None)
 
 
 def read_known_failures(path: Path, is_built_in: bool = False) -> KnownFailures:
@@ -114,17 +149,17 @@ def _parse_line(number: int, line: str) -> Entry | None:
             raise ShardcheckError(f"format {version[1]} needs a newer shardcheck")
         return None
     options: dict[str, str] = {}
-    terms = []
+    terms: list[str] = []
     for word in re.sub(r"\s*([<>]=?|[=!~]?=|,)\s*", r"\1", text).split():
-        if option := re.fullmatch(r"(kind|adapter)=(.*)|(version)([<>=!~].*)", word):
+        if option := re.fullmatch(r"(kind|op|adapter)=(.*)|(version)([<>=!~].*)", word):
             name = option[1] or option[3]
             options[name] = ",".join(filter(None, [options.get(name), option[2] or option[4]]))
-        elif _TERM.fullmatch(word):
+        elif (_TRAIT if terms[:1] == ["when"] else _TERM).fullmatch(word):
             terms.append(word)
         else:
             raise ShardcheckError(
-                f"{word!r} is not a case id, pattern or tag, nor kind=, adapter= or a range such"
-                " as version<2.0; a reason goes after #"
+                f"{word!r} is not a case id, pattern, tag or trait, nor kind=, op=, adapter= or a"
+                " range such as version<2.0; a reason goes after #"
             )
     if not terms:
         raise ShardcheckError("the entry names no case id, pattern or tag")
@@ -134,6 +169,11 @@ def _parse_line(number: int, line: str) -> Entry | None:
     for kind in kinds:
         if kind not in REASONS:
             raise unknown("kind of failure", kind, REASONS)
+    ops = tuple(options["op"].split(",")) if "op" in options else ()
+    for op in ops:
+        if op not in _OPS:
+            raise unknown("kind of request", op, _OPS)
+    triggers = _parse_triggers(terms[1:]) if terms[0] == "when" else ()
     versions = _parse_range(options["version"]) if "version" in options else None
     reason = reason or "no reason given"
     return Entry(
@@ -144,7 +184,17 @@ def _parse_line(number: int, line: str) -> Entry | None:
         kinds,
         versions,
         options.get("adapter"),
+        triggers,
+        ops,
     )
+
+
+def _parse_triggers(words: list[str]) -> tuple[tuple[str, ...], ...]:
+    """Traits, in groups that `or` separates. The trait `any` holds of every case."""
+    groups = [tuple(group) for is_or, group in groupby(words, "or".__eq__) if not is_or]
+    if len(groups) != words.count("or") + 1:
+        raise ShardcheckError("`when` and `or` each need at least one trait after them")
+    return tuple(tuple(trait for trait in group if trait != "any") for group in groups)
 
 
 def _parse_range(text: str) -> SpecifierSet:

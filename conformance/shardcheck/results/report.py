@@ -75,6 +75,7 @@ class Result:
     picture: Picture | None = None
     cost: HttpCost | None = None
     least: HttpCost | None = None
+    op: str | None = None
     harm: Harm | None = None
     caveat: str | None = None
     skipped_because: SkipReason | None = None

@@ -1,5 +1,8 @@
 """A run: every chosen case against every implementation, with results that -j does not change."""
 
+import itertools
+import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -13,7 +16,7 @@ from shardcheck.results.known_failures import Entry
 from shardcheck.results.report import ImplementationReport, Report
 from shardcheck.runner.judge import Trial
 from shardcheck.runner.pool import Pool
-from shardcheck.runner.score import Scorer
+from shardcheck.runner.score import Scorer, with_controls
 from shardcheck.runner.workspace import Workspace
 
 DEATHS_BEFORE_ANY_PASS = 5
@@ -36,6 +39,8 @@ class Options:
     workdir: Path | None = None
     keep: bool = False
     repeat_arguments: tuple[str, ...] = ()
+    deadline: float = math.inf
+    """When to stop, by `time.monotonic`."""
 
 
 @dataclass
@@ -63,10 +68,10 @@ def run(
     """Run the chosen cases. Twins come from the corpus. Ctrl-C ends it with the results so far."""
     outcome = Outcome(Report([]))
     reports: list[ImplementationReport] = []
+    by_id = with_controls(chosen, corpus)
     with started(implementations, options.jobs, options.workdir, options.keep) as (pools, threads):
         for pool in pools:
             spec = options.spec or pool.identity.capabilities.spec
-            by_id = {case.id: case for case in corpus}
             scorer = Scorer(
                 pool.implementation, pool.identity, spec, by_id, options.repeat_arguments
             )
@@ -119,7 +124,9 @@ class _Run:
         plan = {one.id: one for case in chosen for one in self.scorer.plan(case)}
         reported, futures = {case.id for case in chosen}, []
         try:
-            futures += [threads.submit(self._examine, case) for case in plan.values()]
+            cases, ahead = list(plan.values()), self.options.jobs
+            for case, later in itertools.zip_longest(cases, cases[ahead:]):
+                futures.append(threads.submit(self._examine, case, later))
             # Results are taken in order, so an early stop falls on the same case at any -j.
             for case, future in zip(plan.values(), futures, strict=True):
                 self.trials[case.id] = future.result()
@@ -154,7 +161,9 @@ class _Run:
             return f"{known.source}, line {entry.line}: {entry.text}"
 
         warnings, stale = identity.warnings(), [] if self.stopped else scorer.stale(results)
-        disproved = [entry for entry in stale if scorer.saw_all_of(entry, results)]
+        disproved = [
+            entry for entry in stale if scorer.saw_all_of(entry, [case.id for case in done])
+        ]
         if not known.is_built_in:
             warnings += [f"no case matches {cite(entry)}" for entry in scorer.unmatched()]
         elif not self.options.repeat_arguments:  # Our lists describe our corpus, as declared.
@@ -168,7 +177,9 @@ class _Run:
             identity.name, identity.version, scorer.spec, results, warnings, listed, self.stopped
         )
 
-    def _examine(self, case: Case) -> Trial:
+    def _examine(self, case: Case, later: Case | None) -> Trial:
+        if later:  # Its store is laid out while the adapter works.
+            self.pool.workspace.prepare(later.initial_files)
         trial = self.pool.examine(case, case.versions[self.scorer.spec].expectation)
         trial.store = None
         return trial
@@ -178,6 +189,8 @@ class _Run:
         counts = status == "must" or (status == "should" and self.options.strict)
         if self.options.exit_first and counts and is_reported:
             return f"{case.id} failed, and -x was given"
+        if time.monotonic() > self.options.deadline:
+            return "the time ran out"
         self._has_passed |= trial.failure is None
         if not trial.is_spent or not trial.failure:
             self._deaths.clear()

@@ -13,6 +13,7 @@ from shardref.core.data_types import view
 from shardref.core.grids import Axis
 
 BYTES_SWAPPED = "bytes swapped, as under the wrong byte order"
+FILL_FOR_DATA = "fill in place of data"
 _MOST_ELEMENTS = 2**16
 _MOST_PERMUTED_AXES = 5
 
@@ -24,7 +25,7 @@ def pattern_of(
     wrong = differing(expected, actual)
     right, given = expected[wrong], actual[wrong]
     if array and array.metadata.array.is_fill(given):
-        return "fill in place of data"
+        return FILL_FOR_DATA
     if not is_text(given.dtype):
         if not differing(right, given.byteswap()).any():
             return BYTES_SWAPPED

@@ -35,7 +35,7 @@ class Pool:
     """Safe to use from several threads. It starts as many adapters as are in use at once."""
 
     def __init__(self, implementation: Implementation, workspace: Workspace) -> None:
-        self.implementation, self._workspace = implementation, workspace
+        self.implementation, self.workspace = implementation, workspace
         self._idle: list[_Worker] = []
         self._started: list[Adapter] = []
         self._lock = threading.Lock()
@@ -101,7 +101,7 @@ class Pool:
         """The trial, or None if the adapter turned out to have failed over its last case."""
         late = None
         try:
-            trial = examine(case, expectation, worker.adapter, self._workspace)
+            trial = examine(case, expectation, worker.adapter, self.workspace)
             if trial.may_be_late and worker.last_job:
                 if worker.last_job[0] is case:  # It has just got through this very case.
                     raise _late(trial)
@@ -124,9 +124,9 @@ class Pool:
         """Raise LateError if a case makes a new adapter misbehave just after it has answered."""
         adapter = self._start().adapter
         try:
-            trial = examine(case, expectation, adapter, self._workspace)
+            trial = examine(case, expectation, adapter, self.workspace)
             if not trial.is_spent:
-                trial = examine(case, expectation, adapter, self._workspace)
+                trial = examine(case, expectation, adapter, self.workspace)
                 if trial.may_be_late:
                     raise _late(trial)
         except LateError:

@@ -1,7 +1,7 @@
 """From trials to results: skips, twins, controls and known failures."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,9 +9,19 @@ from shardcheck.adapters.implementations import Implementation
 from shardcheck.cases.case import Case, CreateRequest
 from shardcheck.ledger.clauses import caveats
 from shardcheck.protocol.identity import Identity
-from shardcheck.results.known_failures import Entry, excuse
+from shardcheck.results.known_failures import Candidate, Entry
 from shardcheck.results.report import Failure, Harm, HttpCost, Result, SkipReason
 from shardcheck.runner.judge import Trial
+
+
+def with_controls(chosen: Sequence[Case], corpus: Sequence[Case]) -> dict[str, Case]:
+    """The corpus by id, with a control for each chosen case that was stored without its own."""
+    by_id = {case.id: case for case in corpus}
+    for case in (case for case in chosen if case.control and case.control not in by_id):
+        from shardcheck.corpus.recover import rebuilt_controls  # Loads the corpus's definitions.
+
+        by_id = {one.id: one for one in rebuilt_controls(case, by_id)} | by_id
+    return by_id
 
 
 def harm_of(case: Case, trial: Trial) -> Harm:
@@ -115,30 +125,57 @@ class Scorer:
         return [
             entry
             for entry in self.entries
-            if any(entry.matches(result.case, result.tags) for result in ran)
-            and not any(entry.excuses(result.case, result.tags, result.reason) for result in ran)
+            if not any(self.excuses(entry, result) for result in ran)
+            and any(self.matches(entry, result.case) for result in ran)
+            and not (entry.triggers and self._left_out(entry, {result.case for result in results}))
         ]
 
     def unmatched(self) -> list[Entry]:
         """Entries that name no case at all, which is most often a typing mistake."""
-        cases = self.corpus.values()
-        return [e for e in self.entries if not any(e.matches(case.id, case.tags) for case in cases)]
+        return [e for e in self.entries if not any(self.matches(e, name) for name in self.corpus)]
 
-    def saw_all_of(self, entry: Entry, results: Sequence[Result]) -> bool:
+    def saw_all_of(self, entry: Entry, reported: Collection[str]) -> bool:
         """Whether no case that an entry names was left out of the run."""
-        reported = {result.case for result in results}
-        left_out = (case for case in self.corpus.values() if case.id not in reported)
-        return not any(entry.matches(c.id, c.tags) and not self.why_skipped(c) for c in left_out)
+        return not self._left_out(entry, set(reported))
+
+    def matches(self, entry: Entry, case_id: str) -> bool:
+        """Whether an entry names a case."""
+        return entry.matches(self._candidates[case_id])
+
+    def excuses(self, entry: Entry, result: Result) -> bool:
+        """Whether an entry covers a result."""
+        return entry.excuses(self._candidates[result.case], result.reason, result.op)
+
+    @cached_property
+    def _candidates(self) -> dict[str, Candidate]:
+        return {name: Candidate(case) for name, case in self.corpus.items()}
+
+    def _left_out(self, entry: Entry, reported: set[str]) -> bool:
+        """Whether an entry names a case that could have run and did not.
+
+        Not every case with a trigger fails, so a run of a few of them disproves nothing. Huge cases
+        and those of a later corpus version are left out of most runs, and may be passed over.
+        """
+        newest = max((int(self.corpus[name].since) for name in reported), default=0)
+        return any(
+            self.matches(entry, case.id)
+            for case in self.corpus.values()
+            if case.id not in reported
+            and not self.why_skipped(case)
+            and not (entry.triggers and (int(case.since) > newest or "huge" in case.tags))
+        )
 
     def _failed(self, result: Result, case: Case, trial: Trial, failure: Failure) -> Result:
         level = failure.level or result.level
         notes = caveats(case.tags, result.expectation or "") if level == "must" else []
-        entry = excuse(self.entries, case.id, case.tags, failure.reason)
+        op, candidate = case.requests[trial.step].op, self._candidates[case.id]
+        entry = next((e for e in self.entries if e.excuses(candidate, failure.reason, op)), None)
         command = ["shardcheck", "run", *self.implementation.arguments, *self.repeat_arguments]
         return replace(
             result,
             outcome="fail",
             level=level,
+            op=op,
             harm=harm_of(case, trial),
             caveat=" ".join(notes) or None,
             reason=failure.reason,

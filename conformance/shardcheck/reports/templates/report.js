@@ -2,6 +2,7 @@
 const byId = (id) => document.getElementById(id);
 const report = JSON.parse(byId("report").textContent);
 const WORDS = { pass: "passed", must: "failed", should: "should", known: "known", skipped: "skipped" };
+const HARMS = report.harms; // The worst comes first.
 let picked = null; // The cell whose results are listed: { row, one }.
 
 // Strings become text nodes, so nothing that an adapter says is ever markup.
@@ -54,6 +55,7 @@ function explanation(r) {
     make("p", {}, r.purpose),
     r.known && make("p", {}, `Known: ${r.known_because ?? ""}`),
     r.detail && make("pre", {}, r.detail),
+    r.caveat && make("p", {}, `Note: ${r.caveat}`),
     r.picture && picture(r.picture),
     r.cost && r.least && make("p", {}, `Fetched ${cost(r.cost)}; the least possible is ${cost(r.least)}.`),
     make("ul", {}, ...r.clauses.map((id) => make("li", {}, make("code", {}, id), ` ${report.clauses[id] ?? ""}`))),
@@ -65,7 +67,7 @@ function explanation(r) {
 
 function entry(one, r) {
   const badge = make("span", { className: `badge ${statusOf(r)}` }, WORDS[statusOf(r)]);
-  const facts = make("small", {}, [label(one), r.level, r.reason].filter(Boolean).join(" · "));
+  const facts = make("small", {}, [label(one), r.level, r.reason, r.unsupported && "not implemented", r.declined && "declined"].filter(Boolean).join(" · "));
   const details = make("details", {}, make("summary", {}, badge, make("code", {}, r.case), facts));
   details.addEventListener("toggle", () => details.append(explanation(r)), { once: true });
   return details;
@@ -88,7 +90,7 @@ function draw() {
     .filter(([one]) => !picked || picked.one === one)
     .flatMap(([one, results]) => (picked ? within(results, picked.row) : results).map((r) => [one, r]))
     .filter(([, r]) => shown.includes(statusOf(r)))
-    .sort(([, a], [, b]) => shown.indexOf(statusOf(a)) - shown.indexOf(statusOf(b)));
+    .sort(([, a], [, b]) => shown.indexOf(statusOf(a)) - shown.indexOf(statusOf(b)) || HARMS.indexOf(a.harm) - HARMS.indexOf(b.harm));
   const where = picked ? ` in ${picked.row} for ${label(picked.one)}` : "";
   byId("heading").textContent = `Listing ${byId("show").selectedOptions[0].text}${where}: ${entries.length}`;
   byId("results").replaceChildren(...entries.map(([one, r]) => entry(one, r)));

@@ -1,0 +1,126 @@
+"""`shardcheck diagnose`."""
+
+import math
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from shardcheck.cli import options
+from shardcheck.cli.progress import progress_bar
+from shardcheck.cli.running import Job, job_options
+from shardcheck.errors import ShardcheckError
+from shardcheck.files import write_text
+from shardcheck.reports.summary import notes
+from shardcheck.runner.engine import Outcome, run
+from shardcheck.runner.interrupts import uninterrupted
+from shardcheck.runner.update_known import refresh_known_failures
+from shardcheck.text import one_line
+from shardcheck.tools.diagnose import views
+from shardcheck.tools.diagnose.api import Diagnosis, diagnose
+from shardcheck.tools.diagnose.document import save_diagnoses
+from shardcheck.tools.diagnose.known_lines import known_lines
+
+_SHARE_FOR_THE_RUN = 0.6
+"""Of `--time`, so that some is left to diagnose what the run has found."""
+
+
+@click.command("diagnose", cls=options.WithArgv)
+@job_options
+@click.option(
+    "--out",
+    type=options.PATH,
+    default="diagnosis",
+    metavar="DIR",
+    help="Save each cause's example and control here; diagnosis by default.",
+)
+@click.option(
+    "--time",
+    "seconds",
+    type=options.SECONDS,
+    metavar="SECONDS",
+    help="Stop after this long, and report the causes found so far.",
+)
+@click.option(
+    "--json", "json_file", type=options.PATH, metavar="FILE", help="Write the diagnosis as JSON."
+)
+@click.option(
+    "--markdown",
+    type=options.PATH,
+    metavar="FILE",
+    help="Write a bug report for each cause, as Markdown.",
+)
+@click.option("--html", type=options.PATH, metavar="FILE", help="Write the diagnosis as one page.")
+@click.option("-v", "--verbose", is_flag=True, help="Show the evidence for every cause.")
+def command(
+    job: Job,
+    out: Path,
+    seconds: float | None,
+    json_file: Path | None,
+    markdown: Path | None,
+    html: Path | None,
+    verbose: bool,
+) -> None:
+    """Run the corpus, and find by experiment which bugs cause the failures.
+
+    Each failing case is simplified one step at a time, until only its trigger is left. Adapters
+    and cases are chosen as for `run`, and the exit status is the same.
+    """
+    outputs = {views.as_json: json_file, views.as_markdown: markdown, views.as_html: html}
+    if out.suffix.lower() == ".zip" or (out.exists() and not out.is_dir()):
+        raise click.BadParameter(f"{out} is not a folder", param_hint="--out")
+    job.check_outputs([*outputs.values(), out / "causes" / "any" / "case.json"])
+    if any((out / "causes").resolve() in path.resolve().parents for path in job.inputs):
+        raise ShardcheckError(f"{out} holds the cases that are being diagnosed: give another --out")
+    outcome, diagnoses = _diagnose(job, seconds or math.inf)
+    with uninterrupted():
+        spec = ["--spec", job.options.spec] if job.options.spec else []
+        result = save_diagnoses(diagnoses, out, spec)
+        for render, path in outputs.items():
+            if path:
+                write_text(path, render(result))
+        remarks = [
+            note
+            for one in outcome.report.implementations
+            for note in notes(replace(one, stopped=None))
+        ]
+        if any(one.causes for one in diagnoses):
+            remarks.append(
+                f"The examples are in {out}. For the evidence, add -v, --markdown or --html."
+            )
+        if (
+            (known := job.known_failures_to_update)
+            and outcome.report.complete
+            and not outcome.was_interrupted
+        ):
+            corpus = {case.id: case for case in job.corpus}
+            added, dropped = refresh_known_failures(
+                known, outcome, [known_lines(one, corpus) for one in diagnoses]
+            )
+            remarks.append(f"{known}: {added} entries added, {dropped} dropped.")
+    text = [views.as_text(result, verbose), *[""] * bool(remarks), *map(one_line, remarks)]
+    click.echo("\n".join(text), err=Path("-") in outputs.values())
+    job.exit(outcome)
+
+
+def _diagnose(job: Job, seconds: float) -> tuple[Outcome, list[Diagnosis]]:
+    start, corpus = time.monotonic(), {case.id: case for case in job.corpus}
+    settings = replace(job.options, deadline=start + _SHARE_FOR_THE_RUN * seconds)
+    diagnoses = []
+    with progress_bar(log_every=10) as progress:
+        outcome = run(job.implementations, job.chosen, job.corpus, settings, progress)
+        pairs = list(zip(job.implementations, outcome.report.implementations, strict=True))
+        for done, (implementation, report) in enumerate(pairs):
+            if outcome.was_interrupted:
+                diagnoses.append(
+                    Diagnosis(implementation, report, stopped="interrupted", was_interrupted=True)
+                )
+                continue
+            now = time.monotonic()  # Those that are left share the time that is left.
+            settings = replace(
+                settings, deadline=now + (start + seconds - now) / (len(pairs) - done)
+            )
+            diagnoses.append(diagnose(implementation, report, corpus, settings, progress))
+            outcome.was_interrupted = diagnoses[-1].was_interrupted
+    return outcome, diagnoses

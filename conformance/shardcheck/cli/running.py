@@ -1,0 +1,127 @@
+"""What `run` and `diagnose` share: the choice of adapters and cases, and the exit status."""
+
+import functools
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from shardcheck.adapters.implementations import Implementation
+from shardcheck.cases.case import Case
+from shardcheck.cases.filters import Filter
+from shardcheck.cases.load import files_of_corpus, load_cases
+from shardcheck.cli import INTERRUPTED, options
+from shardcheck.cli.proposal import VERSION, proposal_option, with_proposal
+from shardcheck.errors import ShardcheckError
+from shardcheck.files import check_outputs
+from shardcheck.runner.engine import Options, Outcome
+from shardref.access.urls import without_secrets
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to run, and how."""
+
+    implementations: list[Implementation]
+    chosen: list[Case]
+    corpus: list[Case]
+    options: Options
+    known_failures_to_update: Path | None
+    inputs: list[Path]
+
+    def check_outputs(self, outputs: Iterable[Path | None]) -> None:
+        """Refuse an output that would land on something that the run reads."""
+        check_outputs(outputs, [*self.inputs, self.known_failures_to_update])
+
+    def exit(self, outcome: Outcome) -> None:
+        """Exit with 1 if an implementation is at fault, or with 2 if that could not be told."""
+        report, updated = outcome.report, self.known_failures_to_update
+        if outcome.was_interrupted or outcome.lost_adapter:
+            sys.exit(INTERRUPTED if outcome.was_interrupted else 2)
+        if updated and not report.complete:
+            raise ShardcheckError(f"the run stopped early, so {updated} is unchanged")
+        if report.is_at_fault(self.options.strict) and not updated:
+            sys.exit(1)
+        if not report.complete:
+            raise ShardcheckError("the run stopped early, so not every case was examined")
+        results = [result for one in report.implementations for result in one.results]
+        if all(result.outcome == "skipped" for result in results):
+            raise ShardcheckError("every chosen case was skipped, so nothing was examined")
+        for one in report.implementations:
+            skips = {result.skipped_because for result in one.results}
+            if "no-values" in skips and not any(result.outcome == "pass" for result in one.results):
+                raise ShardcheckError(f"{one.name} passed no case, since it gave no values")
+
+
+def job_options(command: options.Command) -> options.Command:
+    """Adds `job`."""
+
+    @functools.wraps(command)
+    def wrapper(
+        implementations: list[Implementation],
+        chosen: Filter,
+        corpus: Path | None,
+        like: str | None,
+        store_options: dict[str, str],
+        spec: str | None,
+        strict: bool,
+        jobs: int,
+        workdir: Path | None,
+        update_known_failures: Path | None,
+        **given: Any,
+    ) -> None:
+        if like and corpus:
+            raise click.UsageError("--like and --corpus both say which cases to run: give one")
+        inputs = [path for one in implementations for path in one.files]
+        if like:
+            from shardcheck.tools.datasets.locations import local_input
+            from shardcheck.tools.like import cases_like
+
+            cases = cases_like(like, store_options)
+            inputs += filter(None, [local_input(like)])
+        else:
+            cases = load_cases(corpus)
+            inputs += files_of_corpus(corpus)
+        implementations, cases = with_proposal(implementations, cases)
+        named = {"--corpus": corpus, "--like": like and without_secrets(like), "--spec": spec}
+        repeat = tuple(
+            word for flag, value in named.items() if value for word in (flag, str(value))
+        )
+        settings = Options(jobs, spec, strict, workdir=workdir, repeat_arguments=repeat)
+        job = Job(
+            implementations, chosen.apply(cases), cases, settings, update_known_failures, inputs
+        )
+        command(job=job, **given)
+
+    return options.with_options(
+        wrapper,
+        options.implementation_options,
+        options.exec_options,
+        options.known_options,
+        click.option(
+            "--update-known-failures",
+            is_flag=True,
+            help="Write or refresh that file from this run.",
+        ),
+        options.filter_options,
+        click.option(
+            "--corpus",
+            type=options.PATH,
+            metavar="DIR",
+            help="Use the cases in this folder, not the built-in ones.",
+        ),
+        click.option(
+            "--like",
+            metavar="LOCATION",
+            help="Use small cases with the codecs, type and layout of the real arrays there.",
+        ),
+        options.store_options,
+        click.option(
+            "--spec", type=VERSION, help="Hold adapters to this version, whatever they declare."
+        ),
+        proposal_option,
+        options.jobs_option,
+    )

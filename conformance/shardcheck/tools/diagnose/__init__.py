@@ -1,0 +1,1 @@
+"""`diagnose`: finding the causes of failures by experiment."""

@@ -1,0 +1,175 @@
+"""Diagnosing the failures of a run."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from shardcheck.adapters.base import StartupError
+from shardcheck.adapters.implementations import Implementation, of_library
+from shardcheck.cases.case import Case, Level
+from shardcheck.corpus.recover import definitions_like
+from shardcheck.peers.reference_adapter import Reference
+from shardcheck.recipes.build import build
+from shardcheck.results.report import HARMS, ImplementationReport, Result
+from shardcheck.runner.engine import Options, Progress, started
+from shardcheck.runner.pool import Pool
+from shardcheck.tools.diagnose.causes import Cause
+from shardcheck.tools.diagnose.experiments import Experiment, Experiments, OutOfTimeError
+from shardcheck.tools.diagnose.kinds import joined_by_kind
+from shardcheck.tools.diagnose.search import FlakyError, Search, harm_rank
+
+_BATCH = 8
+"""Failures whose first experiments are made at once. It is fixed, so -j changes no result."""
+
+
+@dataclass
+class Diagnosis:
+    """What became of one implementation's failures."""
+
+    implementation: Implementation
+    report: ImplementationReport
+    causes: list[Cause] = field(default_factory=list)
+    """The most harmful comes first."""
+    flaky: list[str] = field(default_factory=list)
+    experiments: int = 0
+    stopped: str | None = None
+    was_interrupted: bool = False
+
+    @property
+    def failures(self) -> list[Result]:
+        """The failures of the run, known or not."""
+        return [result for result in self.report.results if result.outcome == "fail"]
+
+    @property
+    def unexplained(self) -> list[str]:
+        """The failures that no cause was shown for, and that are not flaky."""
+        explained = {*self.flaky, *(name for cause in self.causes for name in cause.failures)}
+        return [result.case for result in self.failures if result.case not in explained]
+
+
+def diagnose(
+    implementation: Implementation,
+    report: ImplementationReport,
+    corpus: Mapping[str, Case],
+    options: Options,
+    progress: Progress = lambda *_: None,
+) -> Diagnosis:
+    """Find the causes of the failures in a report. Ctrl-C ends it with those found so far."""
+    diagnosis, ended = Diagnosis(implementation, report), threading.Event()
+    if not diagnosis.failures:
+        return diagnosis
+    work = None
+    try:
+        both = [implementation, of_library(Reference(report.spec))]
+        with started(both, options.jobs, options.workdir) as ((pool, reference), threads):
+            experiments = Experiments(
+                pool, report.spec, lambda: ended.is_set() or time.monotonic() > options.deadline
+            )
+            work = _Work(
+                diagnosis, corpus, Search(experiments, partial(_is_sound, reference)), progress
+            )
+            try:
+                work.perform(threads if options.jobs > 1 else None)
+            finally:
+                ended.set()
+    except OutOfTimeError:
+        diagnosis.stopped = "the time ran out"
+    except KeyboardInterrupt:
+        diagnosis.stopped, diagnosis.was_interrupted = "interrupted", True
+    except StartupError as error:
+        diagnosis.stopped = f"the adapter could not be started again: {error}"
+    if work:
+        causes = joined_by_kind([cause for cause in work.search.causes if cause.failures])
+        diagnosis.causes = sorted(
+            causes,
+            key=lambda cause: (harm_rank(cause.example), level_of(cause), -len(cause.failures)),
+        )
+        diagnosis.experiments = work.search.experiments.count
+    return diagnosis
+
+
+def level_of(cause: Cause) -> Level:
+    """`must` if any failure that it explains is one."""
+    failing = (cause.example, *cause.failures.values())
+    is_must = any(one.expected.level == "must" and one.symptom != "lesser" for one in failing)
+    return "must" if is_must else "should"
+
+
+def _is_sound(reference: Pool, example: Experiment) -> bool:
+    case = build(example.definition)
+    return (
+        bool(case.unmet_needs(reference.identity))
+        or not reference.examine(case, example.expected.expectation).failure
+    )
+
+
+@dataclass
+class _Work:
+    diagnosis: Diagnosis
+    corpus: Mapping[str, Case]
+    search: Search
+    progress: Progress
+
+    def perform(self, threads: ThreadPoolExecutor | None) -> None:
+        search, name = self.search, self.diagnosis.report.name
+        # The worst come first, in case time runs out; and the plainest, which reduce quickest.
+        failures = sorted(
+            self.diagnosis.failures,
+            key=lambda one: (HARMS.index(one.harm or HARMS[-1]), one.level, len(one.tags)),
+        )
+        rebuilt: dict[str, Experiment] = {}
+        for start in range(0, len(failures), _BATCH):
+            batch = failures[start : start + _BATCH]
+            if threads:
+                list(threads.map(self._warm_up, batch))
+            for done, result in enumerate(batch, start):
+                self.progress(f"{name}: {len(search.causes)} causes", done, len(failures))
+                try:
+                    if failing := self._rebuilt(result):
+                        self._assign(result.case, failing)
+                        rebuilt[result.case] = failing
+                except FlakyError:
+                    self.diagnosis.flaky.append(result.case)
+        search.absorb_special_cases()
+        # A cause that was found late may explain an earlier failure better.
+        for case_id, failing in rebuilt.items():
+            with suppress(FlakyError):
+                self._assign(case_id, failing)
+        shared = Counter(case_id for cause in search.causes for case_id in cause.failures)
+        for cause in search.causes:
+            search.show_worst_harm(
+                cause, [one for case_id, one in cause.failures.items() if shared[case_id] == 1]
+            )
+
+    def _assign(self, case_id: str, failing: Experiment) -> None:
+        found = self.search.explain(failing)
+        for cause in self.search.causes:
+            cause.failures.pop(case_id, None)
+            if cause in found:
+                cause.failures[case_id] = failing
+
+    def _warm_up(self, result: Result) -> None:
+        if first := next(self._candidates(result), None):
+            self.search.warm_up(first)
+
+    def _candidates(self, result: Result) -> Iterator[Experiment]:
+        definitions = definitions_like(self.corpus[result.case], self.corpus)
+        return filter(None, map(self.search.experiments.prepare, definitions))
+
+    def _rebuilt(self, result: Result) -> Experiment | None:
+        """A failing case as an experiment, which can be changed. None if it cannot be rebuilt."""
+        experiments = self.search.experiments
+        for candidate in self._candidates(result):
+            if experiments.run(candidate).failure:
+                return candidate
+        if result.harm == "crash" and not experiments.settles:  # It may fail after it answers.
+            experiments.start_settling()
+            return self._rebuilt(result)
+        if not all(experiments.fails(self.corpus[result.case]) for _ in range(2)):
+            raise FlakyError
+        return None

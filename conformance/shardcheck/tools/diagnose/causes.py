@@ -1,0 +1,53 @@
+"""A cause: what has to be in a case for one bug to show, and the evidence for that."""
+
+from dataclasses import dataclass, field
+
+from shardcheck.cases.traits import Traits
+from shardcheck.tools.diagnose.experiments import Experiment
+
+Terms = frozenset[str]
+"""Traits that all have to hold."""
+
+# A fault in reading that needs one of these has no counterpart in writing, which is other code.
+_OF_READING = ("partial", "select:", "absent-shard", "empty-entries", "http", "damaged", "several")
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """What could not be taken out of a failing case."""
+
+    terms: Terms
+    example: Experiment
+    needed: frozenset[str]
+    """The names of the changes under which the example passes."""
+    remedies: tuple[str, ...]
+    """Those of them that each take another part of the trigger out."""
+    is_complete: bool
+    """False if the example needs something that no trait names, such as particular values."""
+
+    def holds_for(self, traits: Traits, op: str) -> bool:
+        """Whether a case that failed at this kind of request has the trigger."""
+        is_shared = self.example.op == "read" and not any(
+            term.startswith(_OF_READING) for term in self.terms
+        )
+        return (op == self.example.op or is_shared) and traits.has_all(self.terms)
+
+    def may_explain(self, failing: Experiment) -> bool:
+        """Whether it is worth an experiment to see if this causes a failure."""
+        return failing.symptom == self.example.symptom and self.holds_for(
+            failing.traits, failing.op
+        )
+
+
+@dataclass(eq=False)
+class Cause:
+    """One bug, as far as experiments can tell. It has several triggers if it is of a whole kind."""
+
+    triggers: list[Trigger]
+    example: Experiment
+    terms: Terms
+    """What the example needs. That can be more than a trigger, if a lesser harm needs less."""
+    control: tuple[str, Experiment] | None
+    """How the control differs from the example, and the control."""
+    failures: dict[str, Experiment] = field(default_factory=dict)
+    """The failing cases that it explains, by id."""

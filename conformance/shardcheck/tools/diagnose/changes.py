@@ -1,0 +1,114 @@
+"""Every change that an experiment can make to a recipe, gathered by what it is for."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from shardcheck.audit.levels import name_of
+from shardcheck.recipes.metadata import Json
+from shardcheck.recipes.recipe import Recipe, Write
+from shardcheck.tools.diagnose import array_changes, geometry, recipe_changes
+from shardcheck.tools.diagnose.design import Design
+
+Kind = Literal["operation", "requests", "part", "size"]
+"""A `part` is a feature of the array or of a request, which can be taken out by itself."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """A recipe that differs from another in one thing."""
+
+    name: str
+    """What holds after the change, such as "the index is at the end"."""
+    kind: Kind
+    recipe: Recipe
+
+
+def simplifications(recipe: Recipe, failed_at: int = 0) -> Iterator[Change]:
+    """The changes that make a recipe plainer. Those that save the most work come first."""
+    yield from _changes("requests", recipe, recipe_changes.fewer_requests(recipe, failed_at))
+    yield from _changes("operation", recipe, recipe_changes.other_operations(recipe))
+    yield from parts(recipe)
+    yield from _changes("size", recipe, geometry.smaller(recipe))
+
+
+def parts(recipe: Recipe) -> Iterator[Change]:
+    """The simplifications that take one feature out."""
+    yield from _changes("part", recipe, recipe_changes.plainer_recipes(recipe))
+    yield from _redesigns(recipe, array_changes.simpler_designs(Design.of(recipe.document)))
+    yield from _changes("part", recipe, geometry.evener(recipe))
+
+
+def variations(recipe: Recipe) -> Iterator[Change]:
+    """Changes that are no simplification, but that tell how general a trigger is."""
+    yield from _changes("part", recipe, recipe_changes.other_recipes(recipe))
+    yield from _redesigns(recipe, array_changes.other_designs(Design.of(recipe.document)))
+
+
+def size_variations(recipe: Recipe) -> Iterator[Change]:
+    """Changes that keep some sizes and lower others."""
+    yield from _changes("size", recipe, geometry.other_sizes(recipe))
+    for change in _redesigns(recipe, array_changes.narrower_designs(Design.of(recipe.document))):
+        yield replace(change, kind="size")
+
+
+def last_resorts(recipe: Recipe) -> Iterator[Change]:
+    """Changes to try for a control, where nothing plainer passes."""
+    yield Change("the array has one more axis", "part", geometry.with_extra_axis(recipe))
+    yield from _redesigns(recipe, array_changes.designs_for_a_control(Design.of(recipe.document)))
+
+
+def fingerprint(value: Any) -> Any:
+    """A hashable value that is equal for equal recipes. Functions count by their identity."""
+    if isinstance(value, np.ndarray):
+        return (
+            value.shape,
+            str(value.dtype),
+            tuple(value.flat) if value.dtype == object else value.tobytes(),
+        )
+    if isinstance(value, dict | slice) or (
+        type(value) is tuple and all(type(x) is slice for x in value)
+    ):
+        return repr(value)
+    if isinstance(value, list | tuple):
+        return type(value), tuple(map(fingerprint, value))
+    if is_dataclass(value):
+        return type(value), tuple(fingerprint(getattr(value, one.name)) for one in fields(value))
+    return value
+
+
+def _changes(kind: Kind, recipe: Recipe, changed: Iterable[tuple[str, Recipe]]) -> Iterator[Change]:
+    for name, other in changed:
+        pairs = zip(vars(recipe).values(), vars(other).values(), strict=True)
+        if any(old is not new and fingerprint(old) != fingerprint(new) for old, new in pairs):
+            yield Change(name, kind, other)
+
+
+def _redesigns(recipe: Recipe, designs: Iterable[tuple[str, Design]]) -> Iterator[Change]:
+    before = Design.of(recipe.document)
+    for name, design in designs:
+        if design != before or repr(design.document["fill_value"]) != repr(
+            recipe.document["fill_value"]
+        ):
+            yield Change(name, "part", _for_document(recipe, design.to_document()))
+
+
+def _for_document(recipe: Recipe, document: Json) -> Recipe:
+    """Values that were given one by one follow a change of type as far as they can."""
+    if document["data_type"] == recipe.document["data_type"]:
+        return replace(recipe, document=document)
+    name = name_of(document["data_type"])
+
+    def cast(values: Any) -> Any:
+        if not isinstance(values, np.ndarray):
+            return values
+        return values.astype(name) if np.can_cast(values.dtype, name, "same_kind") else "position"
+
+    with np.errstate(all="ignore"):
+        steps = tuple(
+            replace(one, values=cast(one.values)) if isinstance(one, Write) else one
+            for one in recipe.steps
+        )
+        return replace(recipe, document=document, values=cast(recipe.values), steps=steps)

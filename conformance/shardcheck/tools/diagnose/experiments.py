@@ -1,0 +1,175 @@
+"""Experiments: build a changed recipe, and ask the adapter about it. Each is made only once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any, Literal
+
+from shardcheck.audit.levels import levels
+from shardcheck.cases.case import Case, Expected
+from shardcheck.cases.traits import Traits, traits_of
+from shardcheck.ledger.clauses import clauses
+from shardcheck.recipes.build import Definition, build
+from shardcheck.recipes.faults.damage import DAMAGES, damage
+from shardcheck.recipes.recipe import Fault, Recipe
+from shardcheck.results.report import Failure, Harm
+from shardcheck.runner.judge import Trial
+from shardcheck.runner.pool import Pool
+from shardcheck.runner.score import harm_of
+from shardcheck.tools.diagnose.changes import fingerprint
+
+Symptom = Literal["fails", "unsupported", "crashes-on-invalid", "lesser"]
+"""Failures that differ in this never have the same cause. One bug often has several reasons."""
+
+
+class OutOfTimeError(Exception):
+    """The diagnosis has to end."""
+
+
+@dataclass(eq=False)
+class Experiment:
+    """A case that could be built, and what came of it once it has been run."""
+
+    definition: Definition
+    traits: Traits
+    expected: Expected
+    case: Case | None
+    """Kept only until it has been run, since stores can be large."""
+    trial: Trial | None = None
+    op: str = "read"
+    """The kind of request that failed."""
+    harm: Harm | None = None
+
+    @property
+    def recipe(self) -> Recipe:
+        """What it was built from."""
+        return self.definition.recipe
+
+    @property
+    def failure(self) -> Failure | None:
+        """Why it failed, if it has been run and did."""
+        return self.trial.failure if self.trial else None
+
+    @property
+    def passed(self) -> bool:
+        """Whether it has been run, and passed other than by being declined."""
+        return self.trial is not None and not self.trial.failure and not self.trial.declined
+
+    @property
+    def symptom(self) -> Symptom | None:
+        """None unless it failed."""
+        if not self.failure:
+            return None
+        if self.harm == "not-implemented":
+            return "unsupported"
+        if self.harm == "crash" and not self.expected.valid:
+            return "crashes-on-invalid"
+        return "lesser" if self.failure.level else "fails"
+
+
+@dataclass
+class Experiments:
+    """Builds and runs cases for one implementation. Several threads may use it."""
+
+    pool: Pool
+    spec: str
+    is_over: Callable[[], bool]
+    count: int = 0
+    """How many cases the adapter has been sent."""
+    settles: bool = False
+    """Make each pass final before going on, for an adapter that fails after it has answered."""
+    _made: dict[Any, Experiment | None] = field(default_factory=dict)
+
+    def prepare(self, definition: Definition) -> Experiment | None:
+        """The experiment for a definition, or None if it cannot be built or sent."""
+        if self.is_over():
+            raise OutOfTimeError
+        key = fingerprint((definition.recipe, definition.expectation, definition.clauses))
+        if key not in self._made:
+            self._made[key] = self._build(definition)
+        return self._made[key]
+
+    def prepare_changed(self, original: Experiment, recipe: Recipe) -> Experiment | None:
+        """The same for a changed recipe. An invalid array has to stay invalid in the same way."""
+        definition = changed(original.definition, recipe)
+        if not recipe.fault:
+            return self.prepare(definition)
+        for fault in _placings(recipe):
+            found = self.prepare(replace(definition, recipe=replace(recipe, fault=fault)))
+            if found and _keeps_its_fault(original.traits, found.traits):
+                return found
+        return None
+
+    def run(self, experiment: Experiment) -> Experiment:
+        """Ask the adapter, unless that has been done."""
+        if case := experiment.case:
+            trial = self._examine(case, experiment.expected)
+            experiment.op = case.requests[trial.step].op
+            experiment.harm = harm_of(case, trial) if trial.failure else None
+            experiment.trial, experiment.case = trial, None
+        return experiment
+
+    def start_settling(self) -> None:
+        """From now on, make each pass final. Those so far were not, so they are forgotten."""
+        self.settles = True
+        self._made = {key: one for key, one in self._made.items() if not one or one.failure}
+
+    def repeats(self, experiment: Experiment, times: int) -> bool:
+        """Whether an experiment that has been run fails or passes in the same way again."""
+        case, failed = build(experiment.definition), bool(experiment.failure)
+        return all(
+            bool(self._examine(case, experiment.expected).failure) == failed for _ in range(times)
+        )
+
+    def fails(self, case: Case) -> bool:
+        """Whether a case fails as it stands."""
+        return bool(self._examine(case, case.versions[self.spec]).failure)
+
+    def _examine(self, case: Case, expected: Expected) -> Trial:
+        if self.is_over():
+            raise OutOfTimeError
+        self.count += 1
+        trial = self.pool.examine(case, expected.expectation)
+        trial.store = None
+        return self.pool.settle(trial) if self.settles else trial
+
+    def _build(self, definition: Definition) -> Experiment | None:
+        try:
+            case = build(definition)
+        except Exception:  # Edits are written for one array, and fail in any way on another.
+            return None
+        expected = case.versions.get(self.spec)
+        if not expected or case.unmet_needs(self.pool.identity):
+            return None
+        return Experiment(definition, traits_of(case), expected, case)
+
+
+def changed(definition: Definition, recipe: Recipe) -> Definition:
+    """A definition for a changed recipe, which asks no more of a library than the old one did."""
+    if definition.recipe.fault and not recipe.fault:
+        return Definition(definition.id, definition.purpose, ("sharding.entry",), recipe)
+    # Clauses that come with a feature, such as clipping, are cited again if it is still there.
+    cited = tuple(name for name in definition.clauses if not clauses()[name].since)
+    return replace(
+        definition, recipe=recipe, clauses=cited or ("sharding.entry",), twin=None, control=None
+    )
+
+
+def _placings(recipe: Recipe) -> list[Fault]:
+    """A recipe's fault; and for named damage, the same at each level that the array now has."""
+    assert recipe.fault
+    name = recipe.fault.name.removeprefix("damage:")
+    depths = range(len(list(levels(recipe.document)))) if name in DAMAGES else ()
+    return [recipe.fault, *(_damage(name, depth) for depth in depths)]
+
+
+@cache
+def _damage(name: str, depth: int) -> Fault:
+    return damage(name, depth)
+
+
+def _keeps_its_fault(old: Traits, new: Traits) -> bool:
+    """A refusal is owed only for damage in what is read, so no part may go unread that was read."""
+    gained = new.words - old.words
+    is_same = all(new.has(word) for word in old.words if word.startswith("breaks:"))
+    return is_same and not gained & {"partial", "overhang"}

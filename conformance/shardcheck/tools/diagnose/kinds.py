@@ -1,0 +1,87 @@
+"""Joining causes that are one omission: a library that checks nothing has one bug, not fifty."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable
+
+from shardcheck.runner.patterns import FILL_FOR_DATA
+from shardcheck.tools.diagnose.causes import Cause
+from shardcheck.tools.diagnose.search import harm_rank
+
+_ALIKE = re.compile(r"^(select|inner|after|)(?::(?:list|points|gzip|zstd|blosc)|d?type:.*)$")
+_SAME_CHECK = {
+    "sharding.entry": "bytes.layout",
+    "core.decoding": "bytes.layout",
+    "zstd.format": "gzip.format",
+    "blosc.format": "gzip.format",
+}
+"""Rules that a library checks in one place: a chunk's length, and a decompressor's verdict."""
+_WHOLE_KIND = 5
+"""With this many different rules unchecked in one way, they are reported together."""
+
+
+def joined_by_kind(causes: list[Cause]) -> list[Cause]:
+    """Join the causes that leave the same rule unchecked, or that leave many of a kind so."""
+    kinds: dict[Hashable, list[Cause]] = defaultdict(list)
+    for cause in causes:
+        kinds[_kind(cause)].append(cause)
+    groups: dict[Hashable, list[Cause]] = defaultdict(list)
+    for kind, members in kinds.items():
+        is_whole_kind = len({_broken_rule(cause) for cause in members}) >= _WHOLE_KIND
+        for cause in members:
+            groups[kind, None if is_whole_kind else _broken_rule(cause)].append(cause)
+    return [_joined(group) for group in groups.values()]
+
+
+def _kind(cause: Cause) -> Hashable:
+    example = cause.triggers[0].example
+    if example.traits.has("invalid-metadata"):
+        return "invalid-metadata", example.symptom
+    if example.traits.has("damaged") and example.expected.expectation != "values":
+        return "damaged", example.symptom, example.op
+    if example.traits.has("damaged"):  # It fails on damage in a shard that it was not asked for.
+        return (
+            "untouched",
+            example.symptom,
+            cause.triggers[0].terms & {"select:step", "select:list"},
+        )
+    # One mistake fails several oddities of a server, of a compressor's frames or of an arrangement.
+    for term in cause.triggers[0].terms:
+        if term.startswith(("server:", "framing:", "arrangement:")) and example.failure:
+            family = (
+                term.partition("-")[0] if term.startswith("framing:") else term.partition(":")[0]
+            )
+            is_fill = example.failure.pattern == FILL_FOR_DATA
+            return family, example.harm, example.op, example.expected.expectation, is_fill
+    # Another shows with a list and with points, or under several compressors or types.
+    alike = frozenset(_ALIKE.sub(r"\1", term) for term in cause.triggers[0].terms)
+    if alike == cause.triggers[0].terms:
+        return cause
+    return alike, example.op, example.harm
+
+
+def _broken_rule(cause: Cause) -> frozenset[str]:
+    if cause.triggers[0].example.expected.expectation == "values":
+        return frozenset()
+    rules = (
+        term[len("breaks:") :] for term in cause.triggers[0].terms if term.startswith("breaks:")
+    )
+    return frozenset(_SAME_CHECK.get(rule, rule) for rule in rules)
+
+
+def _joined(group: list[Cause]) -> Cause:
+    shown = min(
+        group,
+        key=lambda cause: (
+            harm_rank(cause.example),
+            cause.example.expected.level,
+            len(cause.terms),
+        ),
+    )
+    triggers = [
+        trigger
+        for cause in sorted(group, key=lambda one: one is not shown)
+        for trigger in cause.triggers
+    ]
+    failures = {name: one for cause in group for name, one in cause.failures.items()}
+    return Cause(triggers, shown.example, shown.terms, shown.control, failures)

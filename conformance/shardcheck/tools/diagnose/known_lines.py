@@ -1,0 +1,68 @@
+"""Lines for a known-failures file: one for each cause, where its trigger describes it well."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from shardcheck.cases.case import Case
+from shardcheck.results.known_failures import Candidate
+from shardcheck.results.report import REASONS, Result
+from shardcheck.runner.update_known import NEW_REASON
+from shardcheck.text import one_line
+from shardcheck.tools.diagnose.api import Diagnosis
+from shardcheck.tools.diagnose.causes import Cause, Terms
+from shardcheck.tools.diagnose.titles import title_of
+
+_LEAST_SHARE = 0.2
+"""A trigger that fewer of its cases fail under is too broad, and would hide other bugs."""
+
+
+def known_lines(diagnosis: Diagnosis, corpus: Mapping[str, Case]) -> list[str]:
+    """Lines that cover every failure for which the file gives no reason yet."""
+    ran = {
+        result.case: result for result in diagnosis.report.results if result.outcome != "skipped"
+    }
+    candidates = {name: Candidate(corpus[name]) for name in ran}
+    left = {
+        one.case: one
+        for one in diagnosis.failures
+        if not one.known or one.known_because == NEW_REASON
+    }
+    wanted, lines, reasons = (
+        set(left),
+        [],
+        dict.fromkeys(diagnosis.flaky, "flaky: it does not fail every time"),
+    )
+    for cause in (cause for cause in diagnosis.causes if wanted & set(cause.failures)):
+        title = one_line(title_of(cause))
+        reasons = dict.fromkeys(cause.failures, title) | reasons
+        triggers = list(_telling_triggers(cause, ran, candidates))
+        covered = [
+            ran[name]
+            for name in cause.failures
+            if any(map(candidates[name].traits.has_all, triggers))
+        ]
+        if covered:
+            lines.append(f"{_line(triggers, covered)}  # {title}")
+            left = {name: one for name, one in left.items() if one not in covered}
+    return lines + [
+        f"{name} kind={one.reason}  # {reasons.get(name, NEW_REASON)}" for name, one in left.items()
+    ]
+
+
+def _telling_triggers(
+    cause: Cause, ran: Mapping[str, Result], candidates: Mapping[str, Candidate]
+) -> Iterator[Terms]:
+    triggers = list(dict.fromkeys(trigger.terms for trigger in cause.triggers))
+    for terms in (terms for terms in triggers if not any(other < terms for other in triggers)):
+        named = [name for name in ran if candidates[name].traits.has_all(terms)]
+        if sum(ran[name].outcome == "fail" for name in named) >= _LEAST_SHARE * len(named):
+            yield terms
+
+
+def _line(triggers: Sequence[Terms], covered: Sequence[Result]) -> str:
+    def spelt(terms: Terms) -> str:
+        names_a_rule = any(term.startswith("breaks:") for term in terms)
+        return " ".join(sorted(terms - {"invalid-metadata"} if names_a_rule else terms)) or "any"
+
+    kinds = [reason for reason in REASONS if any(result.reason == reason for result in covered)]
+    ops = sorted({result.op for result in covered if result.op})
+    return f"when {' or '.join(map(spelt, triggers))} kind={','.join(kinds)} op={','.join(ops)}"

@@ -1,0 +1,221 @@
+"""Changes to what a store holds and to what is asked of it. Each is named by what then holds."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import MISSING, fields, replace
+from functools import partial
+from typing import Any
+
+from shardcheck.protocol.selections import Points, Selection, completed, elements
+from shardcheck.recipes.controls import control_of
+from shardcheck.recipes.metadata import plainly_spelt
+from shardcheck.recipes.recipe import Read, Recipe, Resize, Step, Write
+from shardref import Layout
+
+Changes = Iterator[tuple[str, Recipe]]
+
+_IN_ORDER = "lexicographic"
+_OWN_CHANGES = (
+    "document",
+    "steps",
+    "layout",
+    "values",
+    "holes",
+    "tags",
+    "window",
+    "by_rule",
+    "is_sparse",
+)
+_WITHOUT = {
+    "fault": "the array is valid",
+    "edit": "the files are as the reference wrote them",
+    "encoder": "the compressor writes its usual form",
+    "beyond_edge": "only the fill value lies beyond the array's edge",
+    "framing": "the compressor writes its usual form",
+    "arrangement": "the chunks lie one after another",
+    "server": "the server is an ordinary one",
+    "http": "the array is read from a folder",
+}
+
+
+def other_operations(recipe: Recipe) -> Changes:
+    """The same array, put to a plainer use."""
+    stored = "position" if recipe.values is None else recipe.values
+    if recipe.creates:
+        written = (Write(values=stored), *recipe.steps[1:])
+        yield (
+            "the array exists before it is written",
+            replace(recipe, steps=written, values=None, holes=()),
+        )
+    if not all(isinstance(step, Read) for step in recipe.steps):
+        yield "the array is only read", replace(recipe, steps=(Read(),), values=stored)
+    if recipe.steps and all(isinstance(step, Write) for step in recipe.steps):
+        reads = tuple(Read(step.selection) for step in recipe.steps if isinstance(step, Write))
+        yield "the same elements are read instead", replace(recipe, steps=reads, values=stored)
+
+
+def fewer_requests(recipe: Recipe, failed_at: int) -> Changes:
+    """Leave out requests, most of all those that came after the failure."""
+    steps = recipe.steps
+    if len(steps) > 1 and failed_at < len(steps):
+        yield "only the last request is made", replace(recipe, steps=(steps[failed_at],))
+        yield "no request follows the one that fails", replace(recipe, steps=steps[: failed_at + 1])
+        for number in range(len(steps)):
+            yield (
+                f"request {number + 1} of {len(steps)} is left out",
+                replace(recipe, steps=(*steps[:number], *steps[number + 1 :])),
+            )
+
+
+def plainer_recipes(recipe: Recipe) -> Changes:
+    """Steps towards plain values, in a compact shard, read or written whole."""
+    for field in fields(recipe):
+        if field.name not in _OWN_CHANGES and getattr(recipe, field.name) != field.default:
+            # Tags that were given by hand describe these fields.
+            tags = () if field.name in ("edit", "encoder", "framing") else recipe.tags
+            yield _without(field.name), _with(recipe, **{field.name: field.default}, tags=tags)
+    if (
+        plain := plainly_spelt(recipe.document)
+    ) != recipe.document or "doubtful-spelling" in recipe.tags:
+        yield "zarr.json is spelt in the usual way", replace(recipe, document=plain, tags=())
+    if recipe.is_sparse:
+        yield "the shard is written in full", replace(recipe, is_sparse=False)
+    if recipe.window and max(recipe.document["shape"]) <= 2**12:
+        yield "the whole array holds values", replace(recipe, window=None)
+    yield from _plainer_layouts(recipe)
+    yield from _plainer_values(recipe)
+    yield from _plainer_requests(recipe)
+
+
+def other_recipes(recipe: Recipe) -> Changes:
+    """Recipes that are no plainer, but that tell how general a trigger is."""
+    if recipe.values is None:
+        yield "the array already holds values", replace(recipe, values="position")
+
+
+def _without(field: str) -> str:
+    return _WITHOUT.get(field, f"the case has no {field.replace('_', ' ')}")
+
+
+def _with(record: Any, **changes: Any) -> Any:
+    return replace(record, **changes)
+
+
+def _plainer_layouts(recipe: Recipe) -> Changes:
+    def each(layout: Layout, **changes: Any) -> Layout:
+        return replace(layout, inner=layout.inner and each(layout.inner, **changes), **changes)
+
+    changes: dict[str, dict[str, Any]] = {
+        "the chunks lie in the order of the index": {"order": _IN_ORDER, "seed": 0},
+        "no bytes are unused": {"gaps": (0, 0, 0), "append_only": False},
+        "no chunks share their bytes": {"share_bytes": False},
+        "no chunk of fill values is stored": {"store_fill": False},
+    }
+    if recipe.layout.append_only:
+        changes["the unused bytes are plain gaps"] = {"gaps": (3, 5, 7), "append_only": False}
+    for name, change in changes.items() if recipe.values is not None else ():
+        yield name, replace(recipe, layout=each(recipe.layout, **change))
+
+
+def _plainer_values(recipe: Recipe) -> Changes:
+    is_written = any(isinstance(step, Write) for step in recipe.steps)
+    if is_written and recipe.values is not None:
+        nothing = replace(recipe, values=None, holes=(), layout=Layout(), beyond_edge=False)
+        yield "nothing is stored beforehand", nothing
+    yield "no chunk holds only the fill value", replace(recipe, holes=())
+    if len(recipe.holes) > 1:
+        half = len(recipe.holes) // 2
+        yield (
+            f"only the first {half} of its empty parts are empty",
+            replace(recipe, holes=recipe.holes[:half]),
+        )
+        yield (
+            f"the first {half} of its empty parts hold values",
+            replace(recipe, holes=recipe.holes[half:]),
+        )
+    if recipe.values is not None or not is_written:
+        yield "the stored values are ordinary ones", replace(recipe, values="position")
+    steps = tuple(
+        replace(one, values="position") if isinstance(one, Write) else one for one in recipe.steps
+    )
+    yield "the written values are ordinary ones", replace(recipe, steps=steps)
+
+
+def _plainer_requests(recipe: Recipe) -> Changes:
+    def each(change: Callable[[Selection], Selection]) -> Recipe:
+        shape, steps = tuple(recipe.document["shape"]), list[Step]()
+        for step in recipe.steps:
+            if isinstance(step, Resize):
+                shape = step.shape
+            elif isinstance(step, Read | Write) and step.selection:
+                old = completed(step.selection, shape)
+                if (new := change(old)) != old:
+                    step = _reselected(step, new)
+            steps.append(step)
+        return replace(recipe, steps=tuple(steps))
+
+    for name in {field.name for step in recipe.steps for field in fields(step)} - {
+        "selection",
+        "values",
+        "shape",
+    }:
+        yield (
+            _without(name),
+            replace(recipe, steps=tuple(_reset(step, name) for step in recipe.steps)),
+        )
+    yield "the requests are for the whole array", each(lambda _: ())
+    yield "the selection is not empty", replace(recipe, steps=control_of(recipe).steps)
+    yield "the selection is made of plain ranges", each(_bounding_box)
+    for kind in (int, list):
+        yield (
+            f"no axis is selected by {'an integer' if kind is int else 'a list'}",
+            each(partial(_without_kind, kind)),
+        )
+    yield "no range has a step", each(partial(_without_kind, slice))
+    yield "a list stands in place of the points", each(_listed)
+
+
+def _reselected(step: Read | Write, selection: Selection) -> Step:
+    """Values that were given one by one cannot follow a selection, so the first is used."""
+    if isinstance(step, Write) and not isinstance(step.values, str) and step.values.size:
+        return replace(step, selection=selection, values=step.values.reshape(-1)[:1].reshape(()))
+    return replace(step, selection=selection)
+
+
+def _reset(step: Step, name: str) -> Step:
+    defaults = {
+        one.name: one.default
+        for one in fields(step)
+        if one.name == name and one.default is not MISSING
+    }
+    return replace(step, **defaults)
+
+
+def _span(coordinates: Any) -> slice:
+    return slice(min(coordinates), max(coordinates) + 1, 1) if len(coordinates) else slice(0, 0, 1)
+
+
+def _bounding_box(selection: Selection) -> Selection:
+    if isinstance(selection, Points):
+        return tuple(map(_span, zip(*selection.coordinates, strict=True))) or (slice(0, 0, 1),)
+    return _without_kind(slice, _without_kind(int, _without_kind(list, selection)))
+
+
+def _without_kind(kind: type, selection: Selection) -> Selection:
+    if isinstance(selection, Points):
+        return selection
+    return tuple(
+        entry
+        if not isinstance(entry, kind)
+        else slice(entry.start, entry.stop, 1)
+        if isinstance(entry, slice)
+        else _span(elements(entry))
+        for entry in selection
+    )
+
+
+def _listed(selection: Selection) -> Selection:
+    if not isinstance(selection, Points):
+        return selection
+    return tuple(
+        list(dict.fromkeys(axis)) for axis in zip(*selection.coordinates, strict=True)
+    ) or ([],)

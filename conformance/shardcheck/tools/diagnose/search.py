@@ -1,0 +1,210 @@
+"""Finding the causes of many failures, and which failures each of them explains."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from shardcheck.cases.traits import document_words
+from shardcheck.recipes.recipe import Recipe
+from shardcheck.recipes.tags import document_tags
+from shardcheck.results.report import HARMS
+from shardcheck.tools.diagnose import changes
+from shardcheck.tools.diagnose.causes import Cause, Trigger
+from shardcheck.tools.diagnose.experiments import Experiment, Experiments
+from shardcheck.tools.diagnose.reduce import Reducer
+
+_DEEPEST = 8
+"""How many causes may hide behind one another in a case."""
+_REPEATS = 3
+
+
+class FlakyError(Exception):
+    """A failure did not repeat."""
+
+
+@dataclass
+class Search:
+    """The causes found so far for one implementation."""
+
+    experiments: Experiments
+    is_sound: Callable[[Experiment], bool]
+    """Whether the reference passes an example. Nobody is blamed for one that it fails."""
+    causes: list[Cause] = field(default_factory=list)
+    _reduced_to: dict[Experiment, Cause | None] = field(default_factory=dict)
+
+    def explain(self, failing: Experiment, depth: int = 0) -> list[Cause]:
+        """The causes of a failure, with those hidden behind them. New ones are found on the way."""
+        found = self._confirmed(failing)
+        for _ in range(_DEEPEST):
+            if found or failing in self._reduced_to:
+                break
+            count, cause = len(self.causes), self._discover(failing)
+            found = self._confirmed(failing)
+            # The reduction may have drifted into another bug. That is now known, and so avoided.
+            has_drifted = (
+                len(self.causes) > count and cause and not cause.triggers[0].may_explain(failing)
+            )
+            if not found and not has_drifted:
+                self._reduced_to[failing] = cause
+        if not found and (cause := self._reduced_to.get(failing)):
+            found = [(cause, cause.triggers[0])]
+        causes = [cause for cause, _ in found]
+        for rest in (
+            self._behind(failing, [trigger for _, trigger in found]) if depth < _DEEPEST else ()
+        ):
+            with suppress(FlakyError):
+                hidden = self.explain(rest, depth + 1)
+                # A change can bring in a bug of its own, which is no cause of this failure.
+                causes += [
+                    cause
+                    for cause in hidden
+                    if cause is self._reduced_to.get(rest)
+                    or any(failing.traits.has_all(one.terms) for one in cause.triggers)
+                ]
+        return list(dict.fromkeys(causes))
+
+    def warm_up(self, failing: Experiment) -> None:
+        """Make the experiments that `explain` will start with. Several threads may call this."""
+        if self.experiments.run(failing).failure:
+            list(self._behind(failing, [trigger for _, trigger in self._confirmed(failing)]))
+
+    def absorb_special_cases(self) -> None:
+        """Join each cause to one that was found later, and that explains its example."""
+        for cause in sorted(self.causes, key=lambda cause: -len(cause.triggers[0].terms)):
+            others = [
+                pair for pair in self._confirmed(cause.triggers[0].example) if pair[0] is not cause
+            ]
+            if others:
+                self.causes.remove(cause)
+                others[0][0].failures |= cause.failures
+                self._reduced_to = {
+                    one: others[0][0] if to is cause else to for one, to in self._reduced_to.items()
+                }
+
+    def show_worst_harm(self, cause: Cause, failures: Sequence[Experiment]) -> None:
+        """Give a cause an example of the worst that it does in the failures that are its alone."""
+        worst = min(failures, key=lambda one: (harm_rank(one), len(one.traits.words)), default=None)
+        if worst is None or harm_rank(worst) >= harm_rank(cause.example):
+            return
+
+        def is_as_bad(one: Experiment) -> bool:
+            is_own = any(trigger.may_explain(one) for trigger in cause.triggers)
+            return is_own and harm_rank(one) <= harm_rank(worst)
+
+        others = [one for other in self.causes if other is not cause for one in other.triggers]
+        reducer = Reducer(self.experiments, others, is_as_bad)
+        if is_as_bad(worst):
+            example = reducer.smallest(worst)
+            shown = reducer.cause_of(example)
+            if shown.control and self.is_sound(example) and self.experiments.repeats(example, 1):
+                cause.example, cause.terms, cause.control = example, shown.terms, shown.control
+
+    def _triggers(self) -> list[Trigger]:
+        return [trigger for cause in self.causes for trigger in cause.triggers]
+
+    def _discover(self, failing: Experiment) -> Cause | None:
+        """Reduce a failure to a cause, which is new unless a known one explains the example."""
+        if not self.experiments.repeats(failing, 1):
+            raise FlakyError
+        reducer = Reducer(
+            self.experiments, self._triggers(), lambda one: one.symptom == failing.symptom
+        )
+        example = reducer.smallest(failing)
+        if known := self._confirmed(example):
+            return known[0][0]
+        cause = reducer.cause_of(example)
+        repeats = 1 if example.harm == "crash" else _REPEATS  # Starting an adapter again is slow.
+        if not self.experiments.repeats(example, repeats):
+            raise FlakyError
+        if not self.is_sound(example):
+            return None
+        self.causes.append(cause)
+        return cause
+
+    def _confirmed(self, failing: Experiment) -> list[tuple[Cause, Trigger]]:
+        """The known causes whose trigger makes a case fail when all else is taken out of it."""
+        candidates = [
+            (cause, one)
+            for cause in self.causes
+            for one in cause.triggers
+            if one.may_explain(failing)
+        ]
+        confirmed = []
+        for cause, trigger in candidates:
+            others = [one for other, one in candidates if other is not cause]
+            isolated = self.experiments.run(self._isolated(failing, trigger, others))
+            if isolated.symptom == failing.symptom:
+                confirmed.append((cause, trigger))
+        return confirmed
+
+    def _isolated(self, failing: Experiment, trigger: Trigger, others: list[Trigger]) -> Experiment:
+        """A case with its own sizes and requests, but of all its features only the trigger."""
+        # Taking a checksum out would often take the failure with it, or bring in another.
+        kept = {*trigger.needed, "there is no crc32c on the index"}
+        recipe, tried = failing.recipe, set(kept)
+        wanted = _document_traits(recipe) & trigger.terms
+        while change := next((one for one in changes.parts(recipe) if one.name not in tried), None):
+            tried.add(change.name)
+            if wanted <= _document_traits(change.recipe):
+                recipe = change.recipe
+        isolated = self.experiments.prepare_changed(failing, recipe)
+        if not isolated or not isolated.traits.has_all(trigger.terms):
+            isolated = self._isolated_with_care(failing, trigger, kept)
+        for other in others:
+            for name in other.remedies if isolated.traits.has_all(other.terms) else ():
+                escaped = self._remedied(isolated, name)
+                if escaped and escaped.traits.has_all(trigger.terms) and name not in trigger.needed:
+                    isolated = escaped
+                    break
+        return isolated
+
+    def _isolated_with_care(
+        self, failing: Experiment, trigger: Trigger, kept: set[str]
+    ) -> Experiment:
+        """The same, but building the case after each change, to see that the trigger is there."""
+        tried = set(kept)
+        while change := next(
+            (one for one in changes.parts(failing.recipe) if one.name not in tried), None
+        ):
+            tried.add(change.name)
+            plainer = self.experiments.prepare_changed(failing, change.recipe)
+            if plainer and plainer.traits.has_all(trigger.terms):
+                failing = plainer
+        return failing
+
+    def _behind(self, failing: Experiment, triggers: list[Trigger]) -> Iterator[Experiment]:
+        """What still fails once the triggers are gone. Each way of removing them is tried."""
+        for turn in range(max((len(trigger.remedies) for trigger in triggers), default=0)):
+            rest = failing
+            for trigger in triggers:
+                remedies = trigger.remedies[turn:] + trigger.remedies[:turn]
+                for name in remedies if rest.traits.has_all(trigger.terms) else ():
+                    if remedied := self._remedied(rest, name):
+                        rest = remedied
+                        if not trigger.is_complete or not rest.traits.has_all(trigger.terms):
+                            break
+            is_clear = not any(
+                one.is_complete and rest.traits.has_all(one.terms) for one in triggers
+            )
+            if rest is not failing and is_clear and self.experiments.run(rest).failure:
+                yield rest
+
+    def _remedied(self, failing: Experiment, name: str) -> Experiment | None:
+        recipe = failing.recipe
+        for offered in (changes.simplifications, changes.variations, changes.last_resorts):
+            if change := next((one for one in offered(recipe) if one.name == name), None):
+                return self.experiments.prepare_changed(failing, change.recipe)
+        return None
+
+
+def harm_rank(failing: Experiment) -> int:
+    """0 for the worst harm."""
+    return HARMS.index(failing.harm) if failing.harm else len(HARMS)
+
+
+def _document_traits(recipe: Recipe) -> set[str]:
+    """Those that can be told without building the case."""
+    try:
+        return document_words(recipe.document) | document_tags(recipe.document)
+    except (ValueError, KeyError, TypeError, IndexError):  # The change does not fit this array.
+        return set()

@@ -1,0 +1,121 @@
+"""`run --like`: small cases with the codecs, type and layout of somebody's real arrays."""
+
+import itertools
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from shardcheck.audit.levels import is_clipped, levels
+from shardcheck.audit.places import shard_positions
+from shardcheck.audit.shards import ShardMap, audit_shard
+from shardcheck.cases.case import Case
+from shardcheck.errors import ShardcheckError
+from shardcheck.recipes.build import Definition, build_with_twins
+from shardcheck.recipes.metadata import Json, unshared
+from shardcheck.recipes.recipe import Read, Recipe, scattered
+from shardcheck.tools.datasets.hierarchy import Hierarchy
+from shardcheck.tools.datasets.locations import Below, find_target
+from shardcheck.tools.datasets.nodes import Node
+from shardcheck.tools.diagnose.geometry import miniature
+from shardref import ORDERS, Layout, Limits, Metadata, Store
+from shardref.core.orders import in_order
+
+_MOST_PROBED = 100
+_MOST_ELEMENTS = 2**24
+
+
+def cases_like(location: str, store_options: Mapping[str, str]) -> list[Case]:
+    """Reads of a miniature of each kind of sharded array at a location."""
+    target = find_target(location, store_options)
+    hierarchy = Hierarchy(target.store, Limits())
+    top = hierarchy.node_at("")
+    nodes = [("", top)] if top and not top.is_group else list(hierarchy.find_all())
+    kinds: dict[str, tuple[str, Recipe]] = {}
+    for prefix, node in nodes:
+        path = prefix.rstrip("/") or "array"
+        if recipe := _recipe_like(node, Below(target.store, prefix), f"{target.name}: {path}"):
+            kinds.setdefault(_kind(recipe), (path, recipe))
+    if not kinds:
+        raise ShardcheckError(f"there is no sharded Zarr v3 array at or under {target.name}")
+    names = _distinct_names([path for path, _ in kinds.values()])
+    return [
+        case
+        for name, (path, recipe) in zip(names, kinds.values(), strict=True)
+        for definition in _definitions(name, path, recipe)
+        for case in build_with_twins(definition)
+    ]
+
+
+def _recipe_like(node: Node, store: Store, name: str) -> Recipe | None:
+    """None for what is not sharded. A sharded array that cannot be rebuilt is an error."""
+    if node.error or (node.findings and not node.is_group):
+        raise ShardcheckError(
+            f"{name} has a fault in its metadata: {node.error or node.findings[0]}"
+        )
+    if node.unknown and "sharding_indexed" in json.dumps(node.document["codecs"], default=float):
+        raise ShardcheckError(f"{name} cannot be rebuilt, because {' and '.join(node.unknown)}")
+    if not node.metadata or not node.has_index:
+        return None
+    document = json.loads(json.dumps(node.document, default=float))
+    document.pop("attributes", None)
+    small = miniature(Recipe(document))
+    if math.prod(small.document["shape"]) > _MOST_ELEMENTS:
+        raise ShardcheckError(f"{name} has a grid or a codec that keeps it from being made small")
+    return replace(small, layout=_layout(_first_shard(store, node.metadata)))
+
+
+def _first_shard(store: Store, metadata: Metadata) -> ShardMap | None:
+    for position in itertools.islice(shard_positions(metadata), _MOST_PROBED):
+        key = metadata.key_encoding.encode(position)
+        if shard := audit_shard(store, key, metadata, position, decode=False):
+            return shard
+    return None
+
+
+def _layout(shard: ShardMap | None) -> Layout:
+    """The order of a real shard's chunks, and whether it has unused or shared bytes."""
+    if shard is None or shard.faults:
+        return Layout()
+    stored = sorted(shard.entries, key=shard.entries.__getitem__)
+    counts = shard.sharding.inner_grid(shard.shape).shape
+    order = next(
+        (name for name in ORDERS if in_order(stored, counts, name, 0) == stored), "unordered"
+    )
+    gaps = (3, 5, 7) if shard.unused_bytes() else (0, 0, 0)
+    return Layout(order, gaps=gaps, share_bytes=len(set(shard.entries.values())) < len(stored))
+
+
+def _kind(recipe: Recipe) -> str:
+    """Arrays that differ only in their sizes and names are of one kind."""
+    document: Json = unshared(recipe.document)
+    clipped, rank = is_clipped(document), len(document["shape"])
+    for level in list(levels(document)):
+        del level.configuration["chunk_shape"]
+    members = [
+        document[name] for name in ("data_type", "fill_value", "codecs", "chunk_key_encoding")
+    ]
+    return repr((members, document["chunk_grid"]["name"], clipped, rank, any(recipe.layout.gaps)))
+
+
+def _distinct_names(paths: list[str]) -> list[str]:
+    names = [re.sub("[^a-z0-9]+", "-", path.lower())[:60].strip("-") or "array" for path in paths]
+    return [name if names.count(name) == 1 else f"{name}-{n}" for n, name in enumerate(names, 1)]
+
+
+def _definitions(name: str, path: str, recipe: Recipe) -> Iterator[Definition]:
+    part = tuple(slice(length // 3, length - length // 4) for length in recipe.document["shape"])
+    if recipe.layout.share_bytes:
+        recipe = replace(recipe, values="striped")
+    for ending, what, changed in (
+        ("whole", "whole", recipe),
+        ("part", "in part", replace(recipe, steps=(Read(part),))),
+        (
+            "sparse",
+            "with empty chunks and shards",
+            replace(recipe, holes=scattered(recipe.document, 0, 1)),
+        ),
+    ):
+        purpose = f"A small array like {path} is read {what}."
+        yield Definition(f"like/{name}-{ending}", purpose, ("sharding.entry",), changed)
