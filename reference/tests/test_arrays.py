@@ -29,7 +29,9 @@ from documents import (
 )
 from shardref import Layout, LimitError, MemoryStore, RequestError
 from shardref.access import extents, stores
+from shardref.core.arrays import decode_array, encode_array
 from shardref.core.codecs.index import Entry
+from shardref.core.metadata import parse_metadata
 
 SHAPE = (7, 5, 6)
 KINDS = [
@@ -96,6 +98,27 @@ def test_the_pure_codec_gives_the_same_bytes_as_a_write(layout):
     chain, shard = array.metadata.codecs, array.metadata.chunk((0, 0, 0))
     assert chain.encode(values, shard) == shards(array)["c/0/0/0"]
     assert (chain.decode(shards(array)["c/0/0/0"], shard) == values).all()
+
+
+@pytest.mark.parametrize(
+    "metadata",
+    [
+        *KINDS,
+        {
+            **KINDS[0],
+            "chunk_grid": codec("rectilinear", kind="inline", chunk_shapes=[[8, 2], 4, 6]),
+        },
+    ],
+)
+def test_the_plain_array_functions_agree_with_a_read_and_a_write(metadata):
+    values = counting(SHAPE)
+    values[:5] = 9
+    array, plain = (
+        stored(metadata, values, layout=Layout("lexicographic")),
+        parse_metadata(metadata),
+    )
+    assert encode_array(values, plain) == shards(array)
+    assert decode_array(shards(array), plain).tolist() == values.tolist()
 
 
 def test_repeats_and_ranges():

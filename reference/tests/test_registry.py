@@ -98,15 +98,18 @@ def test_an_installed_package_is_found_through_its_entry_points(tmp_path, monkey
     (info := tmp_path / "more-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: more\nVersion: 1\n")
     lines = ["[group]", "new = decimal:Decimal", "old = decimal:Decimal", "broken = nowhere:X"]
+    lines.append("number = math:pi")
     (info / "entry_points.txt").write_text("\n".join(lines))
     monkeypatch.syspath_prepend(tmp_path)
     registry = Registry("group", {})
     registry.add("old", int)
-    assert sorted(registry) == ["broken", "new", "old"]
+    assert sorted(registry) == ["broken", "new", "number", "old"]
     assert "new" in registry and [] not in CODECS
     assert (registry.find("new").__name__, registry.find("old")) == ("Decimal", int)
     with pytest.raises(shardref.UnsupportedError, match=r"'broken' cannot be loaded.*nowhere"):
         registry.find("broken")
+    with pytest.raises(shardref.UnsupportedError, match="not a class"):
+        registry.find("number")
 
 
 def test_a_data_type_still_compares_with_numpy():

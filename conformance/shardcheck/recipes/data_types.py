@@ -81,6 +81,8 @@ def default_fill(data_type: Json) -> Json:
 def _fill_of(data_type: DataType, name: str) -> Json:
     if name in CORE_TYPES or isinstance(data_type, Raw | String):
         return doc.default_fill(name)
+    if hasattr(data_type, "default_fill_value"):  # Another package's type may suggest one.
+        return data_type.default_fill_value
     if isinstance(data_type, Complex):
         return [0.5, 2]
     if isinstance(data_type, Struct):

@@ -1,4 +1,8 @@
-"""JSON, and the few shapes that members of `zarr.json` take."""
+"""JSON, and the few shapes that members of `zarr.json` take.
+
+Many JSON parsers turn every number into a float64. That changes fill values of int64 and uint64
+above 2^53, and rounds those of float32 twice. A port needs the digits as they were written.
+"""
 
 import json
 import re

@@ -32,10 +32,14 @@ def parse_float(value: Json, dtype: np.dtype[Any], nan: str) -> bytes:
 
 
 def narrowable(exact: Decimal) -> float:
-    """A float64 that rounds to a narrower float just as the exact number does [fill.float]."""
+    """A float64 that rounds to float32 or float16 just as the exact number does [fill.float].
+
+    The goal is to round the written decimal only once. A port that can parse a decimal straight
+    into a float32 needs none of this. The number 16777217.000000001 should become 16777218, but its
+    nearest float64 is 16777217: a tie between two float32 values, which goes down to 16777216.
+    A tie has an even last bit, so moving an inexact result to its odd neighbour avoids all ties.
+    """
     double = float(exact)
-    # Rounding to float64 can land on a tie between two narrower floats that the number itself
-    # is not on. A tie has an even last bit, so an inexact result moves to its odd neighbour.
     is_even = int(np.array(double).view(np.uint64)) % 2 == 0
     if is_even and Decimal(double) != exact:
         return math.nextafter(double, math.inf if exact > Decimal(double) else -math.inf)

@@ -63,45 +63,8 @@ class Metadata:
         return self.array.with_shape(self.grid.chunk_shape(position))
 
 
-def parse_metadata(
-    document: bytes | Json, version: str | Version | None = None, limits: Limits = DEFAULT_LIMITS
-) -> Metadata:
-    """Check a `zarr.json`, given as bytes or already parsed. By default the draft applies."""
-    rules = version if isinstance(version, Version) else version_named(version or default_version())
-    try:
-        if isinstance(document, bytes):
-            limits.check("metadata_bytes", len(document))
-            document = load_document(document)
-        return _parse(document, rules, limits)
-    except (InvalidMetadataError, UnsupportedError) as error:
-        later = list(dropwhile(lambda other: other != rules, known_versions()))[1:]
-        if (needed := _first_to_allow(document, later, limits)) is None:
-            raise error.under(METADATA_KEY) from None
-        refusal = NeedsDraftError(f"{error.problem}, so this array needs {needed.name}")
-        refusal.clause, refusal.needs = error.clause, needed.name
-        raise refusal.under(METADATA_KEY) from None
-    except ShardrefError as error:
-        raise error.under(METADATA_KEY) from None
-
-
-def needed_version(document: bytes | Json, limits: Limits = DEFAULT_LIMITS) -> str:
-    """The oldest version of the specification under which a `zarr.json` is valid."""
-    parse_metadata(document, None, limits)  # If no version allows it, this says why.
-    document = load_document(document) if isinstance(document, bytes) else document
-    needed = _first_to_allow(document, known_versions(), limits)
-    assert needed is not None
-    return needed.name
-
-
-def _first_to_allow(document: Json, versions: Iterable[Version], limits: Limits) -> Version | None:
-    for version in versions:
-        with suppress(ShardrefError):
-            _parse(document, version, limits)
-            return version
-    return None
-
-
 def _parse(document: Json, version: Version, limits: Limits) -> Metadata:
+    """Check each member of a parsed `zarr.json`, under one version."""
     if version.prepare and isinstance(document, dict):
         document = version.prepare(copy.deepcopy(document))
     if isinstance(document, dict):  # First, so that a group is told so and not what it lacks.
@@ -148,3 +111,44 @@ def _parse_dimension_names(value: Json, shape: Shape) -> tuple[str | None, ...]:
     if not is_list or not all(isinstance(name, str | None) for name in value):
         refuse("dimension_names", f"{len(shape)} strings or nulls", value, "core.dimension-names")
     return tuple(value)
+
+
+# The rest only works out which version an array needs.
+
+
+def parse_metadata(
+    document: bytes | Json, version: str | Version | None = None, limits: Limits = DEFAULT_LIMITS
+) -> Metadata:
+    """Check a `zarr.json`, given as bytes or already parsed. By default the draft applies."""
+    rules = version if isinstance(version, Version) else version_named(version or default_version())
+    try:
+        if isinstance(document, bytes):
+            limits.check("metadata_bytes", len(document))
+            document = load_document(document)
+        return _parse(document, rules, limits)
+    except (InvalidMetadataError, UnsupportedError) as error:
+        later = list(dropwhile(lambda other: other != rules, known_versions()))[1:]
+        if (needed := _first_to_allow(document, later, limits)) is None:
+            raise error.under(METADATA_KEY) from None
+        refusal = NeedsDraftError(f"{error.problem}, so this array needs {needed.name}")
+        refusal.clause, refusal.needs = error.clause, needed.name
+        raise refusal.under(METADATA_KEY) from None
+    except ShardrefError as error:
+        raise error.under(METADATA_KEY) from None
+
+
+def needed_version(document: bytes | Json, limits: Limits = DEFAULT_LIMITS) -> str:
+    """The oldest version of the specification under which a `zarr.json` is valid."""
+    parse_metadata(document, None, limits)  # If no version allows it, this says why.
+    document = load_document(document) if isinstance(document, bytes) else document
+    needed = _first_to_allow(document, known_versions(), limits)
+    assert needed is not None
+    return needed.name
+
+
+def _first_to_allow(document: Json, versions: Iterable[Version], limits: Limits) -> Version | None:
+    for version in versions:
+        with suppress(ShardrefError):
+            _parse(document, version, limits)
+            return version
+    return None

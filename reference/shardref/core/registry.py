@@ -24,7 +24,10 @@ class Registry:
         found = self._classes.get(name) or self._installed.get(name)
         if isinstance(found, str):
             try:
-                found = self._classes[name] = resolve_name(found)
+                found = resolve_name(found)
+                if not isinstance(found, type):
+                    raise TypeError("it is not a class")
+                self._classes[name] = found
             except Exception as error:  # Importing another package can raise anything.
                 raise UnsupportedError(f"the code for {name!r} cannot be loaded: {error}") from None
         return found

@@ -29,7 +29,11 @@ class Compressor(BytesToBytes):
 
 @dataclass(frozen=True)
 class Gzip(Compressor):
-    """One or more gzip members [gzip.format]."""
+    """One or more gzip members, whose contents are joined [gzip.format].
+
+    Zero bytes after a member are skipped, as the gzip program does. Any other bytes there are
+    damage. Empty input decodes to no bytes, which every array-to-bytes codec then refuses.
+    """
 
     level: int
 

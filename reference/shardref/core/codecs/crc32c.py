@@ -1,4 +1,8 @@
-"""The `crc32c` codec."""
+"""The `crc32c` codec.
+
+CRC-32C takes each byte's lowest bit first, with the reflected polynomial 0x82F63B78. It starts from
+0xFFFFFFFF, and its result is XORed with 0xFFFFFFFF. The ASCII bytes "123456789" give 0xE3069283.
+"""
 
 from dataclasses import dataclass
 from typing import Self

@@ -157,7 +157,7 @@ class Sharding(ArrayToBytes):
             return range(size), range(size, shard_size)
         return range(shard_size - size, shard_size), range(shard_size - size)
 
-    # The configuration.
+    # Checking the configuration. Encoding and decoding need nothing below this line.
 
     @classmethod
     def parse(cls, configuration: Json, context: Context) -> Self:
@@ -195,7 +195,7 @@ def _parse_chunk_shape(value: Json, context: Context) -> Shape:
 
 
 def _inner_contexts(chunk_shape: Shape, shard: Context) -> tuple[Context, Context]:
-    """What the inner codecs will receive, and what the index codecs will."""
+    """What the inner codecs and the index codecs will receive, so that they can be checked."""
     chunk_lengths, counts = [], []
     for shard_lengths, chunk_length in zip(shard.lengths, chunk_shape, strict=True):
         cuts = [cut_axis(shard_length, chunk_length) for shard_length in shard_lengths]
