@@ -3,6 +3,8 @@
 Verdicts rest on this, so it reads the document itself and does not ask the reference.
 """
 
+import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -47,6 +49,9 @@ def levels(document: Json) -> Iterator[Level]:
         for before in codecs[:place]:
             if name_of(before) == "transpose":
                 lengths = [lengths[int(axis)] for axis in before["configuration"]["order"]]
+            elif name_of(before) in ("reshape", "numcodecs.packbits"):
+                shapes = [_reshaped(shape, before) for shape in itertools.product(*lengths)]
+                entering = lengths = [set(axis) for axis in zip(*shapes, strict=True)]
         configuration = codecs[place]["configuration"]
         yield Level(codecs[:place], configuration, codecs[place + 1 :], entering, lengths)
         lengths = [
@@ -54,6 +59,16 @@ def levels(document: Json) -> Iterator[Level]:
             for axis, chunk in zip(lengths, configuration["chunk_shape"], strict=True)
         ]
         codecs = configuration["codecs"]
+
+
+def _reshaped(shape: tuple[int, ...], codec: Json) -> list[int]:
+    if name_of(codec) == "numcodecs.packbits":
+        return [1 + (math.prod(shape) + 7) // 8]
+    new = [
+        math.prod(shape[int(axis)] for axis in entry) if isinstance(entry, list) else int(entry)
+        for entry in codec["configuration"]["shape"]
+    ]
+    return [math.prod(shape) // -math.prod(new) if length == -1 else length for length in new]
 
 
 def is_clipped(document: Json) -> bool:
