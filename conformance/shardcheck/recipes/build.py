@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from shardcheck.audit.levels import is_clipped, name_of
+from shardcheck.audit.levels import is_clipped
 from shardcheck.cases.case import Block, Case, Expectation, Expected, Request
 from shardcheck.cases.runs import described
 from shardcheck.ledger.clauses import clauses as ledger
 from shardcheck.ledger.clauses import level_of
+from shardcheck.protocol.data import type_label
 from shardcheck.recipes.controls import control_of
 from shardcheck.recipes.faults.shard_edit import shard_keys
 from shardcheck.recipes.metadata import dividing
@@ -116,7 +117,7 @@ def assemble(definition: Definition, built: BuiltStore, requests: Sequence[Reque
         clauses=clauses,
         tags=tuple(sorted(tags)),
         needs=needs_of(tags),
-        data_type=name_of(document["data_type"]),
+        data_type=type_label(document["data_type"]),
         versions=_versions(definition, clauses),
         requests=tuple(requests),
         store=store,

@@ -82,7 +82,8 @@ class Model:
             new = PATTERNS[step.values](like, self.generation)[index]
         else:
             new = np.broadcast_to(step.values, shape_of(selection))
-        self.values[index] = new.reshape(self.values[index].shape)
+        kept = new if step.kept is None else step.kept
+        self.values[index] = kept.reshape(self.values[index].shape)
         if self.unknown is not None:
             self.unknown[index] = False
         return WriteRequest(Block(selection, to_bytes(new)), self._block(self.window))

@@ -31,6 +31,8 @@ class Write:
     selection: Selection = ()
     values: str | Values = "position"
     """The name of a pattern, or values that broadcast to the selection."""
+    kept: Values | None = None
+    """What a lossy codec makes of the values."""
 
 
 @dataclass(frozen=True)

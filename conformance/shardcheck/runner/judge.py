@@ -15,6 +15,7 @@ from shardcheck.cases.case import (
     ResizeRequest,
     WriteRequest,
 )
+from shardcheck.protocol.data import numpy_type, without_ignored_bits
 from shardcheck.results.report import Failure
 from shardcheck.runner.checks import SLACK_BYTES, Answer, check, name
 from shardcheck.runner.mismatch import wrong_data
@@ -183,6 +184,7 @@ class _Judge:
                     if needs_file and self.adapter.identity.gives_values:
                         problem = f'{name(request)} was answered ok, but made no "data" file'
                         raise AdapterError("protocol", problem) from None
+        data = without_ignored_bits(data, numpy_type(self.case.data_type))
         changes = self.files.changes()
         return Answer(
             reply,

@@ -11,6 +11,7 @@ from shardcheck.audit.levels import is_clipped, levels
 from shardcheck.protocol.identity import OPTIONAL_TYPES, Capabilities
 from shardcheck.recipes import metadata as doc
 from shardcheck.recipes.metadata import Json
+from shardcheck.tools.fuzz.strategies.extensions import with_extensions
 from shardref import ORDERS, Layout
 from shardref.core.versions import version_named
 
@@ -105,7 +106,7 @@ def documents(
     )
     while clipped and rank and not is_clipped(document):
         [*levels(document)][-1].configuration["chunk_shape"][-1] += 1
-    return document
+    return draw(with_extensions(document, capabilities))
 
 
 @st.composite
