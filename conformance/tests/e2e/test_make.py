@@ -12,7 +12,10 @@ import zarr
 import shardcheck
 import shardref
 from shardcheck.recipes.faults.damage import DAMAGES
+from shardcheck.tools.inspect.describe import describe
+from shardcheck.tools.inspect.text import as_text
 from shardcheck.tools.make.parse import parse_fill, parse_shape
+from shardref.core.registry import DATA_TYPES
 
 SMALL = ["--shape", "4x6", "--inner", "2x3"]
 
@@ -150,7 +153,7 @@ def test_a_damaged_fixture_runs_alone(cli, run):
         ("--shape 4y6 --inner 2", "not a shape"),
         ("--shape 1,000 --inner 2", "thousands"),
         ("--shape 4x6 --inner 2", "rank"),
-        ("--shape 4 --inner 2 --type float8", "unknown data type"),
+        ("--shape 4 --inner 2 --type float8", "no data type"),
         ("--shape 4 --inner 2 --fill 1 --fill 70000", "70000"),
         ("--shape 4 --inner 2 --codecs gzp", "gzip"),
         ("--shape 4 --inner 2 --codecs gzip:best", "the forms are"),
@@ -166,7 +169,7 @@ def test_a_damaged_fixture_runs_alone(cli, run):
         ("--shape 100000x100000 --inner 1000x1000", "limits"),
         ("--from absent.json", "cannot read"),
         ("--from absent.json --shard 4", "already says"),
-        ("--shape 4 --inner 2 --type flaot32", "did you mean 'float32'"),
+        ("--shape 4 --inner 2 --type flaot32", "float32"),
         ("--shape 4 --inner 2 --filled 0:3+2:4", "overlap"),
         ("--shape 4 --inner 2 --filled 5:6", "holds no element"),
         ("--shape 4 --inner 2 --filled 0:2,0:2", "what is filled"),
@@ -244,9 +247,7 @@ def test_options_as_python_objects(tmp_path, options, data_type):
 def test_values_are_not_copied_again_and_again(tmp_path):
     shardcheck.make(tmp_path, shape=2, inner=1)  # So that no import is measured.
     tracemalloc.start()
-    shardcheck.make(
-        tmp_path, shape=2**23, shard=2**20, inner=2**16, damage="cut-short", values="constant"
-    )
+    shardcheck.make(tmp_path, shape=2**23, shard=2**20, inner=2**16, damage="cut-short")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3 * 2**24
@@ -344,3 +345,33 @@ def test_a_damaged_group_and_one_that_cannot_be_copied(cli, real_group):
     assert "largest array" in cli("make", "out", "--from", real_group, "--shape", "4", status=2)
     zarr.create_array(real_group / "old", shape=1, dtype="u1", zarr_format=2)
     assert "Zarr v2 array" in cli("make", "out", "--from", real_group, status=2)
+
+
+def assert_checked_in_full(made):
+    (report,) = shardcheck.validate(made.array, values=made.values).arrays
+    assert (report.status, report.values_compared, report.chunks > 0) == ("valid", True, True)
+    assert "FAULT" not in as_text(describe(made.array, None, shardref.Limits(), {}, False))
+
+
+@pytest.mark.parametrize("data_type", sorted(set(DATA_TYPES) - {"structured"}))
+def test_every_registered_data_type(tmp_path, data_type):
+    (made,) = shardcheck.make(tmp_path, shape=6, inner=2, data_type=data_type, empty="0:2")
+    assert_checked_in_full(made)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"data_type": "float32", "codecs": "bitround:keepbits=2"},
+        {"data_type": "float32", "before": "scale_offset:offset=1:scale=2"},
+        {"data_type": "float64", "before": "cast_value:data_type=uint8"},
+        {"data_type": "bool", "codecs": "packbits"},
+        {"before": "reshape:shape=[4,2]", "inner": "2x2"},
+        {"codecs": "numcodecs.delta:dtype=<u2,numcodecs.zlib:level=1"},
+        {"values": np.arange(8).astype("M8[ms]"), "fill": "NaT"},
+        {"values": np.ones(8, [("a", ">i2"), ("b", "f4")]), "fill": '{"a": 1, "b": 2}'},
+    ],
+)
+def test_extension_codecs_and_values(tmp_path, options):
+    (made,) = shardcheck.make(tmp_path, **{"shape": 8, "inner": 4, **options})
+    assert_checked_in_full(made)

@@ -8,6 +8,7 @@ import base64
 from collections.abc import Callable
 from contextlib import suppress
 
+from shardcheck.errors import ShardcheckError
 from shardcheck.tools.datasets.documents import codec_lists, configuration_of, extension_name
 from shardref import ShardrefError
 from shardref.core.data_types import parse_data_type
@@ -37,6 +38,8 @@ def _put(holder: Json, name: str, value: Json) -> bool:
 
 def _fill_value(document: Json) -> bool:
     """Take what the writer probably meant, such as false for 0, or else zero."""
+    from shardcheck.recipes.data_types import default_fill  # Slow to load, and seldom needed.
+
     given = document.get("fill_value")
     with suppress(ShardrefError):
         data_type = parse_data_type(document.get("data_type"))
@@ -45,7 +48,9 @@ def _fill_value(document: Json) -> bool:
         with suppress(TypeError, ValueError, ArithmeticError):
             candidates.append(float(given))
             candidates.append(int(given) if abs(float(given)) < 2**64 else 0)
-        candidates += [0, "", [0, 0], list(zeros), base64.b64encode(zeros).decode(), "NaN"]
+        candidates += [0, "", [0, 0], list(zeros), base64.b64encode(zeros).decode()]
+        with suppress(ShardcheckError):
+            candidates.append(default_fill(document["data_type"]))
         for candidate in candidates:
             with suppress(ShardrefError):
                 data_type.parse_fill_value(candidate)

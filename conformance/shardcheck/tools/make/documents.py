@@ -3,21 +3,21 @@
 import json
 import os
 import re
+from contextlib import suppress
 from typing import Any
-
-import numpy as np
 
 from shardcheck.errors import ShardcheckError
 from shardcheck.files import read_text
-from shardcheck.protocol.data import Values, is_text
+from shardcheck.protocol.data import Values
 from shardcheck.recipes import metadata as doc
+from shardcheck.recipes.data_types import default_fill, default_serializer, type_json
 from shardcheck.recipes.metadata import Json
 from shardcheck.tools.datasets.documents import extension_name
 from shardcheck.tools.datasets.locations import absolute_path, find_target, is_url
 from shardcheck.tools.datasets.nodes import Node, read_node
 from shardcheck.tools.make import parse
 from shardcheck.tools.make.plan import Options
-from shardref import Limits
+from shardref import Limits, ShardrefError, parse_metadata
 from shardref.core.codecs.interfaces import ArrayToArray, ArrayToBytes
 from shardref.core.data_types import parse_data_type
 from shardref.core.registry import CODECS
@@ -66,31 +66,33 @@ def built_document(options: Options, source: str | Values) -> Json:
         shape = source.shape
     if options["inner"] is None:
         raise ShardcheckError("give the inner chunk shape, as in --inner 8x8")
-    data_type = options["data_type"]
-    if data_type is None:
-        data_type = "uint16" if isinstance(source, str) else source.dtype
-    data_type = _type_json(data_type)
+    data_type = _data_type(options["data_type"], source)
     itemsize = parse_data_type(data_type).itemsize
 
     def chain(key: str, default: str = "") -> list[Json]:
         return parse.parse_codecs(default if options[key] is None else options[key], itemsize)
 
-    codecs = _with_middle(chain("codecs"), doc.VLEN if data_type == "string" else doc.LITTLE)
+    codecs = _with_middle(chain("codecs"), default_serializer(data_type))
     index = _with_middle(chain("index_codecs", "crc32c"), doc.LITTLE)
     location = options["index_location"] or "end"
     for chunk_shape in reversed(options["inner"]):
         codecs = [doc.sharding(parse.parse_shape(chunk_shape), *codecs, index=index, at=location)]
     shard = [max(length, 1) for length in shape] if options["shard"] is None else options["shard"]
-    return doc.array(
+    if options["fill"] is None:
+        fill = default_fill(data_type)
+    else:
+        fill = parse.parse_fill(options["fill"], extension_name(data_type))
+    document = doc.array(
         shape,
         parse.parse_shape(shard),
         *chain("before"),
         *codecs,
         *chain("after"),
         data_type=data_type,
-        fill=None if options["fill"] is None else parse.parse_fill(options["fill"], data_type),
+        fill=fill,
         chunk_key_encoding=_key_encoding(options["keys"] or "default/"),
     )
+    return _with_default_fill(document) if options["fill"] is None else document
 
 
 def _key_encoding(given: str) -> Json:
@@ -98,17 +100,22 @@ def _key_encoding(given: str) -> Json:
     return doc.codec(name, **({"separator": given[-1]} if given[-1] in "./" else {}))
 
 
-def _type_json(given: Any) -> Json:
-    if isinstance(given, str):
-        return given
-    dtype = np.dtype(given)
-    return (
-        "string"
-        if is_text(dtype)
-        else f"r{8 * dtype.itemsize}"
-        if dtype.kind == "V"
-        else dtype.name
-    )
+def _data_type(given: Any, source: str | Values) -> Json:
+    if given is not None:
+        return type_json(given)
+    if isinstance(source, str):
+        return "uint16"
+    # A .npy file can hold strings only in a fixed width.
+    return "string" if source.dtype.kind == "U" else type_json(source.dtype)
+
+
+def _with_default_fill(document: Json) -> Json:
+    """A codec that casts values may not be able to store the usual fill value."""
+    for fill in (document["fill_value"], 0, 1):
+        with suppress(ShardrefError):
+            parse_metadata(candidate := {**document, "fill_value": fill})
+            return candidate
+    return document
 
 
 def _with_middle(codecs: list[Json], middle: Json) -> list[Json]:

@@ -1,5 +1,6 @@
 """The options of `make`, as people type them."""
 
+import base64
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -23,6 +24,8 @@ _LAYOUTS: dict[str, dict[str, Any]] = {
     "shared-bytes": {"share_bytes": True},
     "stored-fill": {"store_fill": True},
 }
+_WRITTEN_AS_TEXT = ("string", "fixed_length_utf32", "null_terminated_bytes", "raw_bytes")
+"""The data types whose fill value is text even where it looks like a number."""
 
 
 def parse_shape(given: ShapeLike) -> tuple[int, ...]:
@@ -41,7 +44,9 @@ def parse_shape(given: ShapeLike) -> tuple[int, ...]:
 
 def parse_fill(given: Any, data_type: str) -> Json:
     """A fill value as JSON spells it, or as Python does. Checking it is left to the reference."""
-    if isinstance(given, str) and data_type != "string":
+    if isinstance(given, bytes):
+        return base64.b64encode(given).decode()
+    if isinstance(given, str) and data_type not in _WRITTEN_AS_TEXT:
         words = {
             "nan": "NaN",
             "inf": "Infinity",
@@ -53,6 +58,8 @@ def parse_fill(given: Any, data_type: str) -> Json:
         text = given.strip()
         if text.lower() in words:
             return words[text.lower()]
+        if text.startswith("{"):
+            return _setting(text)
         if "," in text or text.startswith("["):
             return [
                 parse_fill(part.strip(' "'), data_type) for part in text.strip("()[]").split(",")
