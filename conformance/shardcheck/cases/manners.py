@@ -36,10 +36,6 @@ def _get(request: FileRequest) -> bool:
     return request.method == "GET"
 
 
-def _later_get(request: FileRequest) -> bool:
-    return _get(request) and request.earlier_gets > 0
-
-
 def _range(request: FileRequest) -> bool:
     return answer(request).status == 206
 
@@ -78,6 +74,11 @@ def _wider(request: FileRequest, reply: FileReply) -> FileReply:
     return part_of_file(request, range(request.size)[max(start - 6, 0) : stop + 6])
 
 
+def _shifted(request: FileRequest, reply: FileReply) -> FileReply:
+    shift = min(reply.body.start, 2)
+    return part_of_file(request, range(reply.body.start - shift, reply.body.stop - shift))
+
+
 def _cut(request: FileRequest, reply: FileReply) -> FileReply:
     return replace(reply, body=reply.body[: len(reply.body) // 2])
 
@@ -88,6 +89,17 @@ def _cut_unmeasured(request: FileRequest, reply: FileReply) -> FileReply:
 
 def _moved(request: FileRequest, reply: FileReply) -> FileReply:
     return _status(307, Location=f"{request.target}?moved")(request, reply)
+
+
+def _later(manner: Manner) -> Manner:
+    """An error in fetching the index would hide what a client does about one in a chunk."""
+    return replace(
+        manner,
+        what=f"{manner.what}, but only after a shard's first GET",
+        applies=lambda request: (
+            _get(request) and request.earlier_gets > 0 and manner.applies(request)
+        ),
+    )
 
 
 _CHUNKED = _without("Content-Length", **{"Transfer-Encoding": "chunked"})
@@ -104,6 +116,8 @@ MANNERS = {
     "ranges-ignored": Manner("answers every range with the whole file", _range, _whole),
     "shorter-range": Manner("sends half of each range, and says so", _range, _shorter),
     "wider-range": Manner("sends more than each range, and says so", _range, _wider),
+    "shifted-range": Manner("sends a range that starts too early, and says so", _range, _shifted),
+    "range-refused": Manner("answers every range with 416", _range, _status(416)),
     "chunked": Manner("sends bodies in chunks, with no length", _get, _CHUNKED),
     "redirect": Manner("redirects with 307", lambda request: "?" not in request.target, _moved),
     "forbidden": Manner("answers 403 for a shard that exists", _any, _status(403)),
@@ -113,15 +127,16 @@ MANNERS = {
     "get-fails": Manner(
         "answers GET, but not HEAD, with 500 for a while", _get, _status(500), True
     ),
-    "later-unavailable": Manner(
-        "answers 503 for a while after a shard's first GET", _later_get, _status(503), True
-    ),
     "dropped": Manner("closes the connection with no reply for a while", _any, _status(None), True),
     "cut-body": Manner("closes the connection in mid-body for a while", _get, _cut, True),
-    "later-cut-body": Manner(
-        "closes the connection in mid-body after a shard's first GET", _later_get, _cut, True
-    ),
     "cut-body-no-length": Manner(
         "sends half of a range and no length for a while", _range, _cut_unmeasured, True
     ),
+}
+MANNERS |= {
+    f"later-{name}": _later(MANNERS[name])
+    for name in (
+        *("ranges-ignored", "shorter-range", "shifted-range", "range-refused", "forbidden"),
+        *("no-content", "unavailable", "dropped", "cut-body", "cut-body-no-length"),
+    )
 }

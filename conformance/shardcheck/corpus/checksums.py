@@ -12,7 +12,18 @@ from crc32c import crc32c
 from shardcheck.corpus.shared.family import Family
 from shardcheck.recipes.faults.checksums import SPOILS, SPOILS_IN_WORDS, Checksum, Spoil, spoilt
 from shardcheck.recipes.faults.damage import DAMAGES, damage
-from shardcheck.recipes.metadata import CRC, LITTLE, Json, array, gzip, sharding, zstd
+from shardcheck.recipes.metadata import (
+    BIG,
+    CRC,
+    LITTLE,
+    Json,
+    array,
+    blosc,
+    gzip,
+    sharding,
+    transpose,
+    zstd,
+)
 from shardcheck.recipes.recipe import Read, Recipe, Write
 
 family = Family("checksums", since="2", by_rule=True)
@@ -22,16 +33,26 @@ CHANGED = "ruling.verify-checksums"
 
 SHARD, CHUNK, INNER_CHUNK = Checksum(0), Checksum(1), Checksum(2)
 INDEX, INNER_INDEX = Checksum(1, is_of_index=True), Checksum(2, is_of_index=True)
-BARE, TWICE = [LITTLE], [LITTLE, CRC, CRC]
+BARE, TWICE = [LITTLE], [transpose(1, 0), BIG, CRC, CRC]
+# From shard to shard, the spoilt checksum is the next in its chain.
+BETWEEN = [CRC, blosc(), CRC, zstd(checksum=True), CRC, gzip(0), CRC]
 PLACES: dict[str, tuple[str, Checksum, list[Json]]] = {
     "index": ("an index at the end", INDEX, [sharding((4,))]),
     "index-at-start": ("an index at the start", INDEX, [sharding((4,), at="start")]),
-    "index-twice": ("an index inside a second checksum", INDEX, [sharding((4,), index=TWICE)]),
+    "index-twice": ("an index with two checksums", INDEX, [sharding((4,), index=TWICE)]),
     "index-in-shard": ("an index inside a shard's checksum", INDEX, [sharding((4,)), CRC]),
     "inner-index": ("a nested index", INNER_INDEX, [sharding((8,), sharding((2,)), CRC)]),
     "chunk": ("a chunk", CHUNK, [sharding((4,), LITTLE, CRC)]),
-    "chunk-compressed": ("a compressed chunk", CHUNK, [sharding((4,), LITTLE, zstd(), CRC)]),
-    "chunk-in-gzip": ("a chunk inside gzip", CHUNK, [sharding((4,), LITTLE, CRC, gzip(0))]),
+    "chunk-among-codecs": (
+        "a chunk with six checksums among compressors",
+        CHUNK,
+        [sharding((4,), BIG, *BETWEEN)],
+    ),
+    "shard-among-codecs": (
+        "a whole shard with six checksums among compressors",
+        SHARD,
+        [sharding((4,)), *BETWEEN],
+    ),
     "chunk-in-shard": (
         "a chunk inside the checksums of two shards",
         INNER_CHUNK,
@@ -39,11 +60,11 @@ PLACES: dict[str, tuple[str, Checksum, list[Json]]] = {
     ),
     "inner-shard": ("a nested shard", CHUNK, [sharding((8,), sharding((4,)), CRC)]),
     "shard": ("a whole shard", SHARD, [sharding((4,)), CRC]),
-    "gzip": ("a gzip member", CHUNK, [sharding((4,), LITTLE, gzip(0), CRC)]),
+    "gzip": ("a gzip member", CHUNK, [sharding((4,), LITTLE, gzip(0))]),
     "zstd": ("a zstd frame", CHUNK, [sharding((4,), LITTLE, zstd(checksum=True))]),
 }
 EVERY_SPOIL = ("index", "chunk", "shard", "gzip", "zstd")
-"""The other places share their code with one of these, and get the first five spoils."""
+"""The other places share their code with one of these, and get the first six spoils."""
 
 
 def _shards(count: int, codecs: list[Json]) -> Recipe:
@@ -57,6 +78,7 @@ def _read(shard: int, start: int, stop: int) -> Read:
 
 # The changed chunk of each of the first three shards whole, and then part of it.
 PARTS = (_read(0, 0, 4), _read(0, 1, 2), _read(1, 14, 16), _read(1, 12, 16), _read(2, 5, 11))
+LATER_PARTS = tuple(_read(shard, start, start + 1) for shard, start in ((3, 2), (4, 3), (5, 13)))
 for name, (what, checksum, codecs) in PLACES.items():
     clause = {"gzip": "gzip.format", "zstd": "zstd.format"}.get(name, "crc32c.checksum")
     three, fault = _shards(3, codecs), spoilt(f"changed-under-{name}-checksum", checksum)
@@ -66,7 +88,7 @@ for name, (what, checksum, codecs) in PLACES.items():
         clause,
         replace(three, steps=(three.steps[0], *PARTS)),
     )
-    count = len(SPOILS) if name in EVERY_SPOIL else 5
+    count = len(SPOILS) if name in EVERY_SPOIL else 6
     spoils = ", ".join(words for needed, words in SPOILS_IN_WORDS if needed <= count)
     add(
         f"{name}-changed",
@@ -79,12 +101,23 @@ for name, (what, checksum, codecs) in PLACES.items():
     )
     add(
         f"{name}-changed-in-part",
-        f"Parts of shards are read where {what} has changed under its old checksum.",
+        f"Parts of shards are read where {what} has changed under a wrong checksum.",
         f"{CHANGED} {clause}",
-        replace(three, steps=PARTS),
+        replace(_shards(6, codecs), steps=PARTS + LATER_PARTS),
         fault=fault,
         expect="either",
         control=intact,
+    )
+
+for name, framing in (("gzip", "gzip-many-members"), ("zstd", "zstd-many-frames")):
+    add(
+        f"{name}-changed-in-last-frame",
+        f"A chunk is several {name} frames, and the last has changed under its old checksum.",
+        f"{CHANGED} ruling.several-frames",
+        _shards(3, PLACES[name][2]),
+        fault=spoilt(f"changed-under-{name}-checksum", Checksum(1, framing=framing)),
+        expect="either",
+        control=f"checksums/{name}-intact",
     )
 
 for name in ("chunk", "inner-index", "shard", "zstd"):
@@ -99,7 +132,8 @@ for name in ("chunk", "inner-index", "shard", "zstd"):
         expect="refusal",
     )
 
-# A tuned reader may check only what is small. The controls are among the thresholds.
+# A tuned reader may check only what is small.
+BLANKED = (Spoil(SPOILS[0].stored, "fill"),)
 for name, what, checksum, length, chunk, codecs, control in (
     ("chunk", "a chunk of 16 MiB", CHUNK, 2**24, 2**24, [CRC], "chunk-bytes-2-to-24-checksum"),
     ("index", "an index of 1 MiB", INDEX, 65_600, 1, [], "entries-2-to-16"),
@@ -111,12 +145,28 @@ for name, what, checksum, length, chunk, codecs, control in (
         f"{CHANGED} crc32c.checksum",
         array((length,), (length,), shard, data_type="uint8"),
         window=(slice(length - 9, length),),
-        fault=spoilt(
-            f"changed-under-{name}-checksum", checksum, (Spoil(SPOILS[0].stored, "fill"),)
-        ),
+        fault=spoilt(f"changed-under-{name}-checksum", checksum, BLANKED),
         expect="either",
         control=f"thresholds/{control}",
     )
+
+LARGE = array(
+    (6 * 2**20,),
+    (2**20,),
+    sharding((2**20,), LITTLE, *BETWEEN[:5], gzip(1), CRC),
+    data_type="uint8",
+)
+add(
+    "large-chunks-among-codecs-changed",
+    "A reader checks each of six checksums among compressors in chunks of 1 MiB.",
+    f"{CHANGED} crc32c.checksum",
+    LARGE,
+    values="constant",
+    steps=tuple(Read((slice(start, start + 2**20),)) for start in range(0, 6 * 2**20, 2**20)),
+    fault=spoilt("changed-under-chunk-checksum", CHUNK, BLANKED),
+    expect="either",
+    control="checksums/chunk-among-codecs-intact",
+)
 
 # The checksum is wrong, and what it guards is intact.
 VECTOR = {name: array((LENGTH,), (LENGTH,), *codecs) for name, (_, _, codecs) in PLACES.items()}

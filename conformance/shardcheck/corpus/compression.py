@@ -10,14 +10,25 @@ from shardcheck.recipes.recipe import Write
 family = Family("compression", since="2", by_rule=True)
 
 
-def add(name: str, what: str, *codecs: Json, length: int = 2048, **changes: Any) -> None:
-    """Define a write of two chunks. They compress well, or blosc would only copy them."""
+# Blosc only copies what does not compress, and some writers have a path of their own for that.
+STEPS = (Write(values="constant"), Write(values="counting"))
+
+
+def add(
+    name: str,
+    what: str,
+    *codecs: Json,
+    length: int = 2048,
+    data_type: str = "uint16",
+    **changes: Any,
+) -> None:
+    """Define a write of values that compress well, and then one of values that do not."""
     family.add(
         name,
         f"A writer's frames follow their format and the metadata, for {what}.",
         " ".join(FRAME_CLAUSES),
-        array((length,), (length,), *codecs),
-        **{"values": None, "steps": (Write(values="constant"),), **changes},
+        array((length,), (length,), *codecs, data_type=data_type),
+        **{"values": None, "steps": STEPS, **changes},
     )
 
 
@@ -26,6 +37,7 @@ def inner(*codecs: Json, length: int = 1024) -> Json:
     return sharding((length,), LITTLE, *codecs)
 
 
+LARGE = 2**20 + 3
 CHECKED, BITS = zstd(checksum=True), blosc("zstd", "bitshuffle", typesize=4)
 for name, (what, codecs) in {
     "gzip": ("gzip", [gzip()]),
@@ -47,14 +59,18 @@ for name, codec in {"gzip": gzip(), "zstd": CHECKED, "blosc": BITS}.items():
     update: dict[str, Any] = {"values": "constant", "steps": (Write((slice(3, 4),)),)}
     add(f"{name}-update", f"{name} in an update", inner(codec), **update)
     add(f"{name}-after", f"{name} after the shard", inner(), codec)
-    add(f"{name}-large", f"{name} on chunks of 2 MiB", inner(codec, length=2**20), length=2**20)
+    what = f"{name} on a chunk of 2 MiB"
+    add(f"{name}-large", what, inner(codec, length=LARGE), length=LARGE)
 add(
     "zstd-nested",
     "zstd in and after nested shards",
     sharding((1024,), inner(CHECKED, length=512), CHECKED),
 )
 for name, codec in {"gzip": gzip(), "zstd": CHECKED}.items():
-    steps = (Write(values="noise"),)
-    add(
-        f"{name}-tiny", f"{name} on chunks that grow", inner(codec, length=2), length=4, steps=steps
-    )
+    add(f"{name}-tiny", f"{name} on chunks of 4 bytes", inner(codec, length=2), length=4)
+add(
+    "blosc-bytes",
+    "a shuffle of uint8 with a stride of 4",
+    inner(blosc(typesize=4)),
+    data_type="uint8",
+)

@@ -1,5 +1,9 @@
 """The forms that a gzip member, a zstd frame or a blosc buffer may take."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from shardcheck.corpus.shared.family import Family
 from shardcheck.recipes.framings import FRAMINGS
 from shardcheck.recipes.metadata import LITTLE, Json, array, blosc, gzip, sharding, zstd
@@ -11,12 +15,13 @@ LENGTH = 700
 MAY_BE_REFUSED = ("ruling.several-frames", "ruling.limits", "ruling.frame-unlike-metadata")
 
 
-def _recipe(compressor: Json, length: int = LENGTH, data_type: str = "uint16") -> Recipe:
-    """One chunk, whose second half is one repeated byte, is read whole and then in part."""
-    shard = sharding((length,), LITTLE, compressor)
-    document = array((length,), (length,), shard, data_type=data_type, fill=0x0707)
-    steps = (Read(), Read((slice(length // 2 - 60, length // 2 + 3),)))
-    return Recipe(document, steps, holes=((slice(length // 2, length - 1),),))
+def _recipe(compressor: Json, length: int = LENGTH, chunks: int = 1) -> Recipe:
+    """Chunks are read whole and then in part. Most of the first is one repeated byte."""
+    shape, shard = (chunks * length,), sharding((length,), LITTLE, compressor)
+    steps = (Read(), Read((slice(length // 3 - 6, length // 3 + 3),)))
+    holes = ((slice(length // 3, length - 1),),)
+    recipe = Recipe(array(shape, shape, shard, fill=0x0707), steps, holes=holes)
+    return recipe if chunks == 1 else replace(recipe, values="counting")
 
 
 ORDINARY = {"gzip": gzip(), "zstd": zstd(checksum=True), "blosc": blosc("zstd", block=256)}
@@ -26,13 +31,14 @@ CONTROLS = {
 }
 for name, framing in FRAMINGS.items():
     compressor, may_be_refused = name.partition("-")[0], framing.ruling in MAY_BE_REFUSED
+    turns = len(framing.turns)
     add(
         name,
         f"A {compressor} chunk has {framing.what}.",
         f"{compressor}.format {framing.ruling or ''}",
-        _recipe(ORDINARY[compressor]),
+        _recipe(ORDINARY[compressor], LENGTH if turns < 8 else 24, turns),
         framing=name,
-        by_rule=name == "gzip-long-header",
+        by_rule=turns > 1 or name == "gzip-long-header",
         expect="either" if may_be_refused else "values",
         control=CONTROLS[compressor] if may_be_refused else None,
     )
@@ -54,6 +60,16 @@ for name, compressor in (("gzip-every-field", gzip()), ("zstd-small-blocks", zst
         framing=name,
         steps=(Write((slice(3, 4),)),),
     )
+
+REPEAT = np.arange(1000, 1100, dtype=np.uint16)
+add(
+    "gzip-far-match",
+    "A gzip chunk repeats bytes from nearly 32 KiB before, and so needs the largest window.",
+    "gzip.format",
+    array((16_200,), (16_200,), sharding((16_200,), LITTLE, gzip(9))),
+    values=np.concatenate([REPEAT, np.zeros(16_000, np.uint16), REPEAT]),
+    by_rule=True,
+)
 
 # What c-blosc writes for unusual settings and sizes.
 for name, what, codec, length in (

@@ -12,9 +12,11 @@ family = Family("servers", since="2", by_rule=True)
 
 # Each read has a shard to itself, so each meets a temporary manner. No checksum hides a mistake.
 STEPS = tuple(Read((slice(*span),), http=True) for span in ((10, 14), (16, 32), (36, 48)))
-ALSO_AT_START = ("no-content-range", "ranges-ignored", "unavailable")
+ONLY_LATER = ("shifted-range", "cut-body-no-length")  # An index that they spoil only gives errors.
+AT_END = tuple(name for name in MANNERS if name not in ONLY_LATER)
+AT_START = ("no-content-range", "ranges-ignored")
 
-for at, suffix, names in (("end", "", tuple(MANNERS)), ("start", "-at-start", ALSO_AT_START)):
+for at, suffix, names in (("end", "", AT_END), ("start", "-at-start", AT_START)):
     document = array((48,), (16,), sharding((4,), index=[LITTLE], at=at))
     recipe = Recipe(document, STEPS)
     control = family.add(

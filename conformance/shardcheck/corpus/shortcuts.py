@@ -12,7 +12,17 @@ from numpy import s_
 from shardcheck.corpus.shared.family import Family
 from shardcheck.protocol.selections import Points, Selection
 from shardcheck.recipes.arrangements import ARRANGEMENTS
-from shardcheck.recipes.metadata import BIG, CRC, LITTLE, Json, array, sharding, transpose, zstd
+from shardcheck.recipes.metadata import (
+    BIG,
+    CRC,
+    LITTLE,
+    Json,
+    array,
+    gzip,
+    sharding,
+    transpose,
+    zstd,
+)
 from shardcheck.recipes.recipe import Read, Recipe, Write
 from shardref import Layout
 
@@ -85,6 +95,8 @@ for at in ("end", "start"):
 DENSE = {
     "big-endian": ("are big-endian", (2, 4, 4), [BIG]),
     "transposed": ("are transposed cubes", (4, 4, 4), [transpose(0, 2, 1), LITTLE]),
+    "rotated-twice": ("are rotated twice", (4, 4, 4), [*[transpose(1, 2, 0)] * 2, LITTLE]),
+    "gzip-twice": ("pass gzip twice", (2, 4, 4), [LITTLE, gzip(0), gzip(0)]),
     "last-axis-whole": ("span the last axis, but not the middle one", (2, 2, 4), [LITTLE]),
     "middle-axis-whole": ("span the middle axis, but not the last one", (2, 4, 2), [LITTLE]),
 }

@@ -12,7 +12,19 @@ from numpy import s_
 from shardcheck.corpus.scale import spread
 from shardcheck.corpus.shared.family import Family
 from shardcheck.protocol.selections import Points
-from shardcheck.recipes.metadata import CRC, LITTLE, VLEN, Json, array, blosc, gzip, sharding, zstd
+from shardcheck.recipes.metadata import (
+    BIG,
+    CRC,
+    LITTLE,
+    VLEN,
+    Json,
+    array,
+    blosc,
+    gzip,
+    sharding,
+    transpose,
+    zstd,
+)
 from shardcheck.recipes.recipe import Read, Recipe, Step, Write
 from shardref import Layout
 
@@ -46,7 +58,7 @@ CHAINS: dict[str, tuple[list[Json], str | None]] = {
 RUNGS = {
     8: ("uint16", "checksum", "checksum", "checksum"),
     16: ("uint16", "checksum gzip zstd blosc", "checksum zstd", "checksum gzip"),
-    24: ("uint64", "plain checksum gzip zstd blosc", "checksum gzip zstd blosc", "plain blosc"),
+    24: ("uint64", "plain checksum gzip zstd blosc", "checksum gzip zstd", "blosc"),
 }
 """For each power of two: a data type, and the chains that are read, written and updated."""
 
@@ -98,6 +110,33 @@ add(
     window=span(length - 1, length),
     values=None,
     steps=(Write(),),
+)
+# Other steps have buffers too: swapping bytes, transposing, and undoing a codec after the shard.
+ROWS, COLUMNS = 2051, 4099
+for name, (what, codecs) in {
+    "swapped-nested": (
+        "is big-endian and transposed, in a nested shard",
+        [sharding((ROWS, COLUMNS), sharding((ROWS, COLUMNS), transpose(1, 0), BIG))],
+    ),
+    "wrapped": (
+        "lies in a shard that is transposed, and compressed as a whole",
+        [transpose(1, 0), sharding((COLUMNS, ROWS), at="start"), zstd(1), CRC],
+    ),
+}.items():
+    recipe = Recipe(
+        array((ROWS, COLUMNS), (ROWS, COLUMNS), *codecs), window=s_[2048:2051, 4095:4099]
+    )
+    purpose = f"A chunk of more than 2^24 bytes {what}."
+    add(f"chunk-bytes-2-to-24-{name}", purpose, CHUNK, recipe)
+    if name != "wrapped":
+        update = (Write(s_[2049:2051, 4096:4099]),)
+        add(f"chunk-bytes-2-to-24-{name}-update", purpose, CHUNK, recipe, steps=update)
+add(
+    "transpose-tiles",
+    "A transposed chunk is larger than the tiles of a blocked transpose, and no multiple of them.",
+    "transpose.permutes",
+    array((67, 37), (67, 37), sharding((67, 37), transpose(1, 0), LITTLE), data_type="uint8"),
+    values="counting",
 )
 add(
     "chunk-rows-2-to-16",

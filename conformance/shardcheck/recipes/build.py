@@ -86,11 +86,12 @@ def build_with_twins(
 def control_definition(definition: Definition) -> Definition:
     """The control of a case that an error may pass."""
     given = definition.control
+    recipe = given if isinstance(given, Recipe) else control_of(definition.recipe)
     return Definition(
         f"{definition.id}-control",
         f"The control of {definition.id}: the same, without what makes an error acceptable.",
         ("sharding.entry",),
-        given if isinstance(given, Recipe) else control_of(definition.recipe),
+        replace(recipe, by_rule=True),  # Nobody needs its files, so it need not bring folders.
         since=max(definition.since, "2", key=int),  # Corpus version 1 had no controls.
     )
 

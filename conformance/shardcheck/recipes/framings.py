@@ -1,5 +1,6 @@
 """Framings: the other forms that RFC 1952, RFC 8878 and the blosc format allow a frame to take."""
 
+import itertools
 import struct
 import zlib
 from collections.abc import Callable
@@ -23,16 +24,23 @@ class Framing:
     what: str
     codec: Any
     """The class of the compressor."""
-    reframe: Reframe
+    reframe: Reframe | tuple[Reframe, ...]
+    """Several take turns, from chunk to chunk."""
     ruling: str | None = None
+
+    @property
+    def turns(self) -> tuple[Reframe, ...]:
+        """The forms that successive chunks take."""
+        return self.reframe if isinstance(self.reframe, tuple) else (self.reframe,)
 
 
 def with_framing(chain: Chain, name: str) -> Chain:
     """The same codecs, in which one kind of compressor writes its frames in the named form."""
     framing = FRAMINGS[name]
+    turns = itertools.cycle(framing.turns)
 
     def encode(codec: Any, data: Bytes) -> bytes:
-        return framing.reframe(bytes(data), bytes(framing.codec.encode(codec, data)))
+        return next(turns)(bytes(data), bytes(framing.codec.encode(codec, data)))
 
     return with_method(chain, framing.codec, encode)
 
@@ -83,8 +91,13 @@ def _extra(size: int) -> bytes:
     return struct.pack("<H2sH", size + 4, b"ZS", size) + bytes(size)
 
 
-def _in_series(codec: Gzip | Zstd, cut: Callable[[bytes], list[bytes]]) -> Reframe:
-    return lambda data, _: b"".join(codec.encode(piece) for piece in cut(data))
+def _with_fields(flags: int) -> Reframe:
+    fields = {_EXTRA: _extra(3), _NAME: b"chunk\0", _COMMENT: b"caf\xe9\n\0"}
+    return _member(flags, b"".join(field for flag, field in fields.items() if flags & flag))
+
+
+def _members(cut: Callable[[bytes], list[bytes]]) -> Reframe:
+    return lambda data, _: b"".join(Gzip(0).encode(piece) for piece in cut(data))
 
 
 # zstd
@@ -93,7 +106,7 @@ def _in_series(codec: Gzip | Zstd, cut: Callable[[bytes], list[bytes]]) -> Refra
 def _frame(
     size_bytes: int = 4,
     block_bytes: int = 2**17,
-    window_log: int | None = 17,
+    window: int | None = 2**17,
     flags: int = 0,
     last_is_empty: bool = False,
 ) -> Reframe:
@@ -101,21 +114,34 @@ def _frame(
 
     def reframe(data: bytes, frame: bytes) -> bytes:
         checksum = frame[-4:] if frame[4] & 0x04 else b""
-        size_flag = {0: 0, 4: 2, 8: 3}[size_bytes]
-        descriptor = size_flag << 6 | (window_log is None) << 5 | bool(checksum) << 2 | flags
-        header = [descriptor] if window_log is None else [descriptor, (window_log - 10) << 3]
-        size = len(data).to_bytes(8, "little")[:size_bytes]
-        pieces = _cut(data, block_bytes) + [b""] * last_is_empty
+        size_flag = (0, 2, 4, 8).index(size_bytes)
+        descriptor = size_flag << 6 | (window is None) << 5 | bool(checksum) << 2 | flags
+        header = [descriptor] if window is None else [descriptor, _window_byte(window)]
+        if size_bytes == 2 and len(data) - 256 not in range(2**16):
+            raise InapplicableError("two bytes cannot state that size")
+        size = (len(data) - 256 * (size_bytes == 2)).to_bytes(8, "little")[:size_bytes]
+        pieces = _cut(data, min(block_bytes, window or block_bytes)) + [b""] * last_is_empty
         blocks = (_block(piece, place == len(pieces)) for place, piece in enumerate(pieces, 1))
-        return b"".join([frame[:4], bytes(header), bytes(flags & 3), size, *blocks, checksum])
+        dictionary = bytes((0, 1, 2, 4)[flags & 3])
+        return b"".join([frame[:4], bytes(header), dictionary, size, *blocks, checksum])
 
     return reframe
+
+
+def _window_byte(window: int) -> int:
+    power = window.bit_length() - 1
+    return (power - 10) << 3 | (window >> (power - 3)) - 8
 
 
 def _block(data: bytes, is_last: bool) -> bytes:
     is_run = len(data) > 1 and data.count(data[0]) == len(data)
     header = (len(data) << 3 | is_run << 1 | is_last).to_bytes(3, "little")
     return header + (data[:1] if is_run else data)
+
+
+def _frames(data: bytes, frame: bytes) -> bytes:
+    codec = Zstd(3, bool(frame[4] & 0x04))
+    return b"".join(codec.encode(piece) for piece in [b"", *_fifths(data)])
 
 
 def _skippable(variant: int, size: int) -> bytes:
@@ -146,22 +172,29 @@ def _blosc_as(**changes: str | int) -> Reframe:
     return lambda data, _: bytes(codec.encode(data))
 
 
+def _fifths(data: bytes) -> list[bytes]:
+    return _cut(data, len(data) // 5 + 1)
+
+
 def _cut(data: bytes, size: int) -> list[bytes]:
     return [data[start : start + size] for start in range(0, len(data), size)]
 
 
 _RARE, SEVERAL_FRAMES = "ruling.rare-framing", "ruling.several-frames"
 _LIMIT, _MISMATCH = "ruling.limits", "ruling.frame-unlike-metadata"
-_EVERY_FIELD = _extra(3) + b"chunk\0caf\xe9\n\0"
 _LONG_FIELDS = _extra(40_000) + b"n" * 30_000 + b"\0"
 FRAMINGS = {
     "gzip-extra": Framing("an extra field in the header", Gzip, _member(_EXTRA, _extra(300))),
     "gzip-empty-fields": Framing(
         "an empty extra field, name and comment", Gzip, _member(_EXTRA | _NAME | _COMMENT, bytes(4))
     ),
-    "gzip-comment": Framing("a comment in the header", Gzip, _member(_COMMENT, b"caf\xe9\n\0")),
+    "gzip-comment": Framing("a comment in the header", Gzip, _with_fields(_COMMENT)),
     "gzip-header-crc": Framing("a checksum of the header", Gzip, _member(_HEADER_CRC)),
-    "gzip-every-field": Framing("every optional header field", Gzip, _member(31, _EVERY_FIELD)),
+    "gzip-every-field": Framing(
+        "each combination of optional header fields in turn",
+        Gzip,
+        tuple(map(_with_fields, range(30, 0, -2))),
+    ),
     "gzip-long-header": Framing(
         "a header above 64 KiB", Gzip, _member(_EXTRA | _NAME, _LONG_FIELDS, _stored_blocks), _RARE
     ),
@@ -187,22 +220,36 @@ FRAMINGS = {
     "gzip-empty-members": Framing(
         "an empty member before and after the data",
         Gzip,
-        _in_series(Gzip(5), lambda data: [b"", data, b""]),
+        _members(lambda data: [b"", data, b""]),
         SEVERAL_FRAMES,
     ),
-    "gzip-many-members": Framing(
-        "many members", Gzip, _in_series(Gzip(5), lambda data: _cut(data, 64)), SEVERAL_FRAMES
-    ),
+    "gzip-many-members": Framing("many members", Gzip, _members(_fifths), SEVERAL_FRAMES),
     "zstd-raw": Framing("raw blocks", Zstd, _frame()),
     "zstd-small-blocks": Framing(
         "many raw and run-length blocks, and an empty one last",
         Zstd,
         _frame(block_bytes=37, last_is_empty=True),
     ),
-    "zstd-window-8-mib": Framing("no size and a window of 8 MiB", Zstd, _frame(0, window_log=23)),
-    "zstd-window-1-kib": Framing("the smallest window", Zstd, _frame(0, 2**10, window_log=10)),
-    "zstd-wide-size": Framing("its size in 8 bytes", Zstd, _frame(8, window_log=None), _RARE),
-    "zstd-no-dictionary": Framing("a dictionary id of 0", Zstd, _frame(flags=0x01), _RARE),
+    "zstd-windows": Framing(
+        "no size, and in turn a window of 1 KiB, 1.375 KiB, 6 MiB and 8 MiB",
+        Zstd,
+        tuple(_frame(0, window=window) for window in (2**10, 1408, 6 * 2**20, 2**23)),
+    ),
+    "zstd-sizes": Framing(
+        "in turn a size in 8 bytes, with and without a window, and one in 2 or 4 bytes",
+        Zstd,
+        (_frame(8, window=None), _frame(8), _frame(2), _frame(4, window=None)),
+        _RARE,
+    ),
+    "zstd-no-dictionary": Framing(
+        "a dictionary id of 0, in turn in 1, 2 and 4 bytes",
+        Zstd,
+        tuple(_frame(flags=width) for width in (1, 2, 3)),
+        _RARE,
+    ),
+    "zstd-unused-bit": Framing(
+        "the header bit set that decoders have to ignore", Zstd, _frame(flags=0x10), _RARE
+    ),
     "zstd-skippable-first": Framing(
         "a skippable frame before the data", Zstd, lambda _, frame: _skippable(0, 4) + frame, _RARE
     ),
@@ -218,11 +265,11 @@ FRAMINGS = {
         lambda _, frame: _skippable(15, 0) + _skippable(7, 300) + frame,
         _RARE,
     ),
-    "zstd-window-1-gib": Framing("a window of 1 GiB", Zstd, _frame(0, window_log=30), _LIMIT),
+    "zstd-window-1-gib": Framing("a window of 1 GiB", Zstd, _frame(0, window=2**30), _LIMIT),
     "zstd-many-frames": Framing(
         "an empty frame, then many frames",
         Zstd,
-        _in_series(Zstd(3, False), lambda data: [b"", *_cut(data, 64)]),
+        _frames,
         SEVERAL_FRAMES,
     ),
     "zstd-other-checksum": Framing(

@@ -138,20 +138,20 @@ SEEN = {
     "redirect": ("GET", "2-5", (307, b"", "0", None)),
     "forbidden": ("GET", "2-5", (403, b"", "0", None)),
     "no-content": ("GET", "2-5", (204, b"", "0", None)),
-    "unavailable": ("HEAD", "", (503, b"", "0", None)),
+    "unavailable": ("GET", "2-5", (503, b"", "0", None)),
     "too-many-requests": ("GET", "2-5", (429, b"", "0", None)),
     "get-fails": ("GET", "2-5", (500, b"", "0", None)),
-    "later-unavailable": ("GET", "2-5", (503, b"", "0", None)),
+    "shifted-range": ("GET", "2-5", (206, b"0123", "4", "bytes 0-3/10")),
+    "range-refused": ("GET", "2-5", (416, b"", "0", None)),
     "dropped": ("GET", "2-5", "dropped"),
     "cut-body": ("GET", "2-5", ("cut", b"23")),
-    "later-cut-body": ("GET", "2-5", ("cut", b"23")),
     "cut-body-no-length": ("GET", "2-5", (206, b"23", None, "bytes 2-5/10")),
 }
 
 
 @pytest.mark.parametrize("manner", MANNERS)
 def test_each_manner_shows_for_shards_only(serving, manner):
-    url, (method, wanted, expected) = serving(manner).url, SEEN[manner]
+    url, (method, wanted, expected) = serving(manner).url, SEEN[manner.removeprefix("later-")]
     if manner.startswith("later-"):
         assert seen(url, method, wanted) == (206, b"2345", "4", "bytes 2-5/10")
     assert seen(url, method, wanted) == expected

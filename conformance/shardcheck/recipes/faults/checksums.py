@@ -12,6 +12,7 @@ import numpy as np
 from shardcheck.audit.places import shard_at
 from shardcheck.protocol.data import Values, is_text
 from shardcheck.recipes.faults.shard_edit import InapplicableError, Shard, shard_keys
+from shardcheck.recipes.framings import with_framing
 from shardcheck.recipes.recipe import Fault, Files
 from shardref import Metadata
 from shardref.core.chain import Chain
@@ -29,7 +30,9 @@ class Checksum:
     """0 for the array's own codecs, 1 for those that its sharding codec lists, and so on."""
     is_of_index: bool = False
     number: int = 0
-    """Which of that chain's checksums, from the innermost."""
+    """Which of that chain's checksums, from the innermost. It counts on from shard to shard."""
+    framing: str | None = None
+    """The form of the changed frame, if it is not the ordinary one."""
 
 
 @dataclass(frozen=True)
@@ -66,16 +69,16 @@ SPOILS = (
     Spoil(lambda sums: sums.right ^ 0x80000000),
     Spoil(lambda sums: int.from_bytes(sums.right.to_bytes(4, "big"), "little")),
     Spoil(lambda sums: sums.right ^ (2**32 - 1)),
-    Spoil(lambda sums: zlib.crc32(sums.payload) if zlib.crc32(sums.payload) != sums.right else 1),
+    Spoil(lambda sums: zlib.crc32(sums.payload)),
     Spoil(lambda sums: 2**32 - 1, "fill"),
     Spoil(lambda sums: 0, "zeros"),
 )
 SPOILS_IN_WORDS = (
     (3, "the old checksum (shards 0 to 2)"),
-    (5, "a checksum of 0 (3), the old checksum over empty data (4)"),
+    (6, "a checksum of 0 (3), the old checksum over empty data (4), all ones (5)"),
     (
         15,
-        "all ones (5), one wrong byte (6 to 9), the bytes reversed (10) or inverted (11),"
+        "one wrong byte (6 to 9), the bytes reversed (10) or inverted (11),"
         " another algorithm (12), all ones over empty data (13), or zeros throughout (14)",
     ),
 )
@@ -90,7 +93,8 @@ def spoilt(name: str, checksum: Checksum, spoils: tuple[Spoil, ...] = SPOILS) ->
             position, data = shard_at(metadata, key), files[key]
             assert position is not None and isinstance(data, bytes)
             spoil = spoils[number % len(spoils)]
-            files[key] = _spoil(data, metadata.codecs, metadata.chunk(position), checksum, spoil)
+            at = replace(checksum, number=checksum.number + number)
+            files[key] = _spoil(data, metadata.codecs, metadata.chunk(position), at, spoil)
 
     return Fault(f"damage:{name}", apply)
 
@@ -117,18 +121,20 @@ def _spoil(data: bytes, chain: Chain, like: Representation, at: Checksum, spoil:
 
 def _forge(data: bytes, chain: Chain, like: Representation, at: Checksum, spoil: Spoil) -> bytes:
     """Encode other values. Every checksum but the chosen one is right."""
+    chain = with_framing(chain, at.framing) if at.framing else chain
     codecs = chain.bytes_to_bytes
     places = [place for place, codec in enumerate(codecs) if _checksum_span(codec)]
-    if at.number >= len(places):
+    if not places:
         raise InapplicableError("there is no such checksum")
-    place, values = places[at.number], chain.decode(data, like)
+    place, values = places[at.number % len(places)], chain.decode(data, like)
     inside, codec = replace(chain, bytes_to_bytes=codecs[:place]), codecs[place]
     payload = bytes(inside.encode(_changed(values, like, at, spoil), like))
     old, new = codec.encode(inside.encode(values, like)), bytearray(codec.encode(payload))
     span = _checksum_span(codec)
     assert span
     sums = Sums(int.from_bytes(old[span], "little"), int.from_bytes(new[span], "little"), payload)
-    new[span] = spoil.stored(sums).to_bytes(4, "little")
+    stored = spoil.stored(sums)  # It can be right by itself: any crc32c of a crc32c is the same.
+    new[span] = (stored ^ 0x40 if stored == sums.right else stored).to_bytes(4, "little")
     return bytes(replace(chain, bytes_to_bytes=codecs[place + 1 :]).wrap(bytes(new)))
 
 
