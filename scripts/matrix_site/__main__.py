@@ -27,6 +27,12 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option("--family", "families", multiple=True, help="Run only the cases of this family.")
 @click.option("--time", "seconds", default=600.0, help="Seconds allowed for each diagnosis.")
 @click.option("--picture", type=click.Path(path_type=Path), help="Also write a PNG of the matrix.")
+@click.option(
+    "--update-known-failures",
+    "updates_known",
+    is_flag=True,
+    help="Bring the built-in list of each library that is diagnosed up to date.",
+)
 def main(
     names: tuple[str, ...],
     out: Path,
@@ -34,6 +40,7 @@ def main(
     families: tuple[str, ...],
     seconds: float,
     picture: Path | None,
+    updates_known: bool,
 ) -> None:
     """Run and diagnose built-in adapters, and build a site that shows them against features.
 
@@ -46,7 +53,7 @@ def main(
         libraries = []
         for name, folder in folders.items():
             if names or (folder / RUN).exists() or is_installed(name):
-                measure(name, folder, options, seconds)
+                measure(name, folder, options, seconds, updates_known)
                 libraries.append(load(name, folder, corpus))
             else:
                 click.echo(f"{name} is left out. To add it: shardcheck install {name}", err=True)

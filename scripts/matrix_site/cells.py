@@ -1,14 +1,15 @@
 """What one library makes of one feature.
 
 A case has several features, and its failure is seldom due to all of them. So a cause counts only
-against the features of its example, which is the smallest case that shows it.
+against the features that its diagnosis could not take away.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from matrix_site.features import PLAIN, Row, Table, table_of
+from matrix_site.features import FAULTS, Row, Table, table_of
 from matrix_site.libraries import Cause, Library
-from shardcheck.results.report import HARMS, Result
+from shardcheck.results.report import HARMS, Harm, Result
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Cell:
     @property
     def passes(self) -> list[Result]:
         """A valid array that was declined is not a sign that the feature works."""
-        is_faulty = PLAIN not in self.table.rows
+        is_faulty = self.table is FAULTS
         return [r for r in self.results if r.outcome == "pass" and (is_faulty or not r.declined)]
 
     @property
@@ -71,20 +72,25 @@ class Cell:
     @property
     def state(self) -> State:
         """The worst that is known of this feature."""
-        if worst := worst_state(self.causes):
+        if worst := worst_state(self._harm(one) for one in self.causes if one.level == "must"):
             return PARTLY if worst is REFUSES and self.passes else worst
         if not self.passes:
             return REFUSES if self._is_refused() else UNKNOWN if self.other_causes else ABSENT
         return MINOR if self.causes else PARTLY if self.not_offered else WORKS
 
     def _is_refused(self) -> bool:
-        return any(STATE_OF_HARM[cause.harm] is REFUSES for cause in self.causes)
+        return any(STATE_OF_HARM[self._harm(cause)] is REFUSES for cause in self.causes)
+
+    def _harm(self, cause: Cause) -> Harm:
+        """A cause that loses data in writing may do less harm in reading, and the reverse."""
+        here = [r.harm for r in cause.failures if r.harm and table_of(r.tags) is self.table]
+        return max(cause.harm, min(here, key=HARMS.index, default=cause.harm), key=HARMS.index)
 
 
-def worst_state(causes: list[Cause]) -> State | None:
-    """The state for the most harmful cause that breaks the specification, if there is one."""
-    harms = [cause.harm for cause in causes if cause.level == "must"]
-    return STATE_OF_HARM[min(harms, key=HARMS.index)] if harms else None
+def worst_state(harms: Iterable[Harm]) -> State | None:
+    """The state for the worst of some harms, if there are any."""
+    worst = min(harms, key=HARMS.index, default=None)
+    return STATE_OF_HARM[worst] if worst else None
 
 
 def cells_of(library: Library, table: Table) -> dict[Row, Cell]:
@@ -94,7 +100,8 @@ def cells_of(library: Library, table: Table) -> dict[Row, Cell]:
         for row in table.rows_of(result.tags) if table_of(result.tags) is table else ():
             cells[row].results.append(result)
     for cause in library.causes:
-        needed = table.rows_of(cause.example.tags)
+        triggers = [cause.example.tags] if table is FAULTS else cause.triggers
+        needed = {row for tags in triggers for row in table.rows_of(tags)}
         failed = [result for result in cause.failures if table_of(result.tags) is table]
         touched = {row for result in failed for row in table.rows_of(result.tags)}
         is_of_table = table_of(cause.example.tags) is table

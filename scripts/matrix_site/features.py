@@ -1,6 +1,7 @@
 """The rows of the matrix, and which of them a case belongs to. Both follow from a case's tags."""
 
-from collections.abc import Callable, Collection
+import re
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from shardcheck.protocol.features import feature
@@ -47,7 +48,7 @@ _LAYOUTS = (
     _row("zstd", "zstd", "codec:zstd"),
     _row("blosc", "blosc", "codec:blosc"),
     _row("inner-checksum", "Checksum on inner chunks"),
-    _row("two-compressors", "Two compressors"),
+    _row("two-compressors", "Several codecs on a chunk"),
     _row("transpose-inner", "Transpose inside the shard"),
     _row("transpose-before", "Transpose before the shard"),
     _row("codec-after", "Codec after the shard"),
@@ -57,7 +58,11 @@ _LAYOUTS = (
     _exactly("complex", "Complex numbers", "dtype:complex64", "dtype:complex128"),
     _exactly("raw", "Raw bits", "dtype:raw"),
     _exactly("string", "Strings", "dtype:string"),
-    _row("fill", "Special fill values", "fill:"),
+    _row(
+        "fill",
+        "Special fill values",
+        *("fill:bits", "fill:infinity", "fill:nan", "fill:negative-zero", "fill:over-53-bits"),
+    ),
     _row("rank-0", "No axes"),
     _row("empty-axis", "An axis of length 0"),
     _row("v2-keys", "Version 2 keys", "key:v2"),
@@ -111,6 +116,23 @@ FAULTS = Table(
     ),
 )
 TABLES = (READING, WRITING, FAULTS)
+
+_TAG_OF_TRAIT = {
+    "after-shard": "codec-after",
+    "inner:crc32c": "inner-checksum",
+    "inner:transpose": "transpose-inner",
+    "two-after-chunk": "two-compressors",
+    "type:complex": "dtype:complex64",
+    "unused-bytes": "gaps",
+}
+
+
+def as_tags(trigger: Iterable[str]) -> set[str]:
+    """The traits by which a diagnosis names a cause, as tags. Most traits are tags already."""
+    return {
+        _TAG_OF_TRAIT.get(trait) or re.sub("^(inner|before|after|index):", "codec:", trait)
+        for trait in trigger
+    }
 
 
 def table_of(tags: Collection[str]) -> Table:

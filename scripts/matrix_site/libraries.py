@@ -5,16 +5,17 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypedDict
 
+from matrix_site.features import as_tags
 from shardcheck.cases.case import Case, Level
 from shardcheck.cases.filters import with_twins
 from shardcheck.cases.load import load_cases
 from shardcheck.errors import ShardcheckError
 from shardcheck.files import read_json
-from shardcheck.peers import command_of
+from shardcheck.peers import command_of, known_failures_of
 from shardcheck.results.report import Harm, ImplementationReport, Result, read_report
 from shardcheck.schemas import convert
+from shardcheck.tools.diagnose.document import DiagnosisFile
 
 RUN, DIAGNOSIS, EXAMPLES = "run.json", "diagnosis.json", "examples"
 
@@ -27,7 +28,12 @@ class Cause:
     harm: Harm
     level: Level
     clauses: list[str]
+    caveat: str | None
+    detail: str
+    """What happened to the example."""
     failures: list[Result]
+    triggers: list[set[str]]
+    """The tags that a case needs for the fault to show. Any one of these sets is enough."""
     example: Case
     control: str | None
     """The id of a case that passes, and differs from the example as little as possible."""
@@ -46,25 +52,6 @@ class Library:
     is_complete: bool
 
 
-class _Cause(TypedDict):
-    title: str
-    harm: Harm
-    level: Level
-    clauses: list[str]
-    example: str
-    control: str | None
-    cases: list[str]
-
-
-class _Causes(TypedDict):
-    version: str
-    causes: list[_Cause]
-
-
-class _Diagnosis(TypedDict):
-    implementations: tuple[_Causes]
-
-
 def is_installed(name: str) -> bool:
     """Whether a peer's adapter starts. With no input, it then ends at once."""
     try:
@@ -73,55 +60,63 @@ def is_installed(name: str) -> bool:
         return False
 
 
-def measure(name: str, folder: Path, options: Sequence[str], seconds: float) -> None:
+def measure(
+    name: str, folder: Path, options: Sequence[str], seconds: float, updates_known: bool
+) -> None:
     """Make those of a peer's files that its folder does not hold yet."""
     diagnose = ["diagnose", "--out", str(folder / EXAMPLES), "--time", str(seconds)]
-    for file, command in ((RUN, ["run"]), (DIAGNOSIS, diagnose)):
+    if updates_known:
+        diagnose += ["--known-failures", str(known_failures_of(name)), "--update-known-failures"]
+    for file, command in ((DIAGNOSIS, diagnose), (RUN, ["run"])):
         if not (folder / file).exists():
             print(f"shardcheck {command[0]} {name}", file=sys.stderr)
             arguments = [*command, name, "--json", str(folder / file), *options]
             argv = [sys.executable, "-m", "shardcheck", *arguments]
-            if subprocess.call(argv, stdout=subprocess.DEVNULL) not in (0, 1):
+            status = subprocess.call(argv, stdout=subprocess.DEVNULL)
+            # A library that can be sent none of the cases gives status 2, but it gives a file too.
+            if status not in (0, 1, 2) or not (folder / file).exists():
                 (folder / file).unlink(missing_ok=True)  # It may hold only a part of the work.
                 raise ShardcheckError(f"could not {command[0]} {name}")
 
 
 def load(name: str, folder: Path, corpus: dict[str, Case]) -> Library:
     """A peer, from the files that `measure` made."""
-    run = read_report(folder / RUN)
+    run, path = read_report(folder / RUN), folder / DIAGNOSIS
     report = run.implementations[0]
-    content = convert(read_json(folder / DIAGNOSIS), _Diagnosis, folder / DIAGNOSIS, "diagnosis")
-    (diagnosis,) = content["implementations"]
-    if diagnosis["version"] != report.version:
+    diagnosis = convert(read_json(path), DiagnosisFile, path, "diagnosis").implementations[0]
+    if diagnosis.version != report.version:
         raise ShardcheckError(f"the files in {folder} are of different versions of {name}")
     failures = {result.case: result for result in report.results if result.outcome == "fail"}
-    saved = {case.id: case for case in load_cases(folder / EXAMPLES)} if diagnosis["causes"] else {}
     if absent := [case for case in failures if case not in corpus]:
         raise ShardcheckError(f"{folder / RUN} has the case {absent[0]}, which the corpus has not")
-
-    def cause_of(entry: _Cause, cases: dict[str, Case]) -> Cause:
-        chosen = [cases[name] for name in (entry["example"], entry["control"]) if name]
-        return Cause(
-            *(entry["title"], entry["harm"], entry["level"], entry["clauses"]),
-            failures=[failures[case] for case in entry["cases"] if case in failures],
-            example=chosen[0],
-            control=entry["control"],
-            download=with_twins(chosen, list(cases.values())),
+    saved = {case.id: case for case in load_cases(folder / EXAMPLES)} if diagnosis.causes else {}
+    causes = [
+        Cause(
+            *(one.title, one.harm, one.level, one.clauses, one.caveat, one.detail),
+            failures=[failures[case] for case in one.cases if case in failures],
+            triggers=[as_tags(trigger) for trigger in one.trigger],
+            example=saved[one.example],
+            control=one.control,
+            download=_with_companions([one.example, one.control], saved),
         )
-
-    explained = {case for entry in diagnosis["causes"] for case in entry["cases"]}
-    causes = [cause_of(entry, saved) for entry in diagnosis["causes"]]
-    causes += [cause_of(_alone(failures[c]), corpus) for c in failures if c not in explained]
+        for one in diagnosis.causes
+    ]
+    explained = {case for one in diagnosis.causes for case in one.cases}
+    causes += [
+        Cause(
+            f"No cause was found for the failure of {case}",
+            *(one.harm or "crash", one.level, one.clauses, one.caveat, one.detail),
+            failures=[one],
+            triggers=[set(one.tags)],
+            example=corpus[case],
+            control=None,
+            download=_with_companions([case], corpus),
+        )
+        for case, one in failures.items()
+        if case not in explained
+    ]
     return Library(name, report, causes, run.complete)
 
 
-def _alone(failure: Result) -> _Cause:
-    return _Cause(
-        title=f"No cause was found for the failure of {failure.case}",
-        harm=failure.harm or "crash",
-        level=failure.level,
-        clauses=failure.clauses,
-        example=failure.case,
-        control=None,
-        cases=[failure.case],
-    )
+def _with_companions(names: list[str | None], cases: dict[str, Case]) -> list[Case]:
+    return with_twins([cases[name] for name in names if name], list(cases.values()))

@@ -54,7 +54,7 @@ def write_site(libraries: Sequence[Library], site: Path) -> None:
             clauses=clauses(),
             state_of_harm=STATE_OF_HARM,
         )
-        state = worst_state(library.causes) or WORKS
+        state = worst_state(one.harm for one in library.causes if one.level == "must") or WORKS
         write(f"badges/{library.name}.svg", "badge.svg", outcomes=outcomes, state=state)
         for number, cause in enumerate(library.causes, 1):
             file = site / "examples" / f"{library.name}-{number}.zip"

@@ -15,54 +15,43 @@ from matrix_site.features import READING, TABLES, table_of
 from matrix_site.libraries import load
 from matrix_site.pages import write_site
 from shardcheck import ShardcheckError
-from shardcheck.cases.save import save_cases
 
 TITLE = "<img src=x onerror=\"document.title='owned'\"> at the start"
 START, END = "index/at-start", "index/baseline"
 NESTED_AT_START, NESTED = "baseline/nesting-start-start", "baseline/nesting-overhang"
 
 
-def write_results(folder, cli, broken, corpus, causes):
-    """A real run of an adapter that refuses an index at the start, with a given diagnosis."""
+def write_results(cli, broken, change):
+    """Run and diagnose an adapter that refuses an index at the start, then edit the diagnosis."""
     chosen = [word for case in (START, END, NESTED_AT_START, NESTED) for word in ("-k", case)]
-    cli("run", *chosen, "--json", folder / "run.json", *broken("refuse"), status=1)
-    version = json.loads((folder / "run.json").read_text())["implementations"][0]["version"]
-    diagnosis = {"implementations": [{"version": version, "causes": causes}]}
-    (folder / "diagnosis.json").write_text(json.dumps(diagnosis))
-    save_cases([corpus[START], corpus[END]], folder / "examples", replace=True)
-
-
-CAUSE = {
-    "title": TITLE,
-    "harm": "refuses-valid",
-    "level": "must",
-    "clauses": ["sharding.entry"],
-    "example": START,
-    "control": END,
-    "cases": [START, NESTED_AT_START],
-}
+    cli("run", *chosen, "--json", "one/run.json", *broken("refuse"), status=1)
+    outputs = ["--json", "one/diagnosis.json", "--out", "one/examples"]
+    cli("diagnose", *chosen, *outputs, *broken("refuse"), status=1)
+    diagnosis = json.loads(Path("one/diagnosis.json").read_text())
+    change(diagnosis["implementations"][0])
+    Path("one/diagnosis.json").write_text(json.dumps(diagnosis))
 
 
 def states(library):
     return {row.name: cell.state.name for row, cell in cells_of(library, READING).items()}
 
 
-def test_a_cause_counts_only_against_the_features_of_its_example(cli, broken, corpus):
-    write_results(Path("one"), cli, broken, corpus, [CAUSE])
+def test_a_cause_counts_only_against_the_features_that_it_needs(cli, broken, corpus):
+    write_results(cli, broken, lambda one: None)
     found = states(load("reference", Path("one"), corpus))
     assert (found["index-start"], found["nested"]) == ("refuses", "works")
 
 
+@pytest.mark.slow
 def test_a_failure_with_no_cause_counts_against_all_its_features(cli, broken, corpus):
-    write_results(Path("one"), cli, broken, corpus, [])
+    write_results(cli, broken, lambda one: one["causes"].clear())
     found = states(load("reference", Path("one"), corpus))
     assert (found["index-start"], found["nested"]) == ("refuses", "partly")
 
 
+@pytest.mark.slow
 def test_results_of_two_versions_are_not_mixed(cli, broken, corpus):
-    write_results(Path("one"), cli, broken, corpus, [])
-    diagnosis = {"implementations": [{"version": "other", "causes": []}]}
-    Path("one/diagnosis.json").write_text(json.dumps(diagnosis))
+    write_results(cli, broken, lambda one: one.update(version="other"))
     with pytest.raises(ShardcheckError, match="different versions"):
         load("reference", Path("one"), corpus)
 
@@ -76,28 +65,30 @@ def test_every_row_has_cases(corpus):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("width", [360, 1280])
-def test_a_cell_leads_to_its_cause_and_an_example_that_repeats_it(cli, broken, corpus, width):
+def test_a_cell_leads_to_its_cause_and_an_example_that_repeats_it(cli, broken, corpus):
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("there is no Chromium on the PATH")
     from playwright.sync_api import expect, sync_playwright
 
-    write_results(Path("one"), cli, broken, corpus, [CAUSE])
+    write_results(cli, broken, lambda one: one["causes"][0].update(title=TITLE))
     write_site([load(f"library-{n}", Path("one"), corpus) for n in range(11)], Path("site"))
     overflow = "[document.documentElement, ...document.querySelectorAll('.scroll')]"
     overflow += ".some((one) => one.scrollWidth > one.clientWidth)"
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": width, "height": 700})
-        page.goto(Path("site/index.html").absolute().as_uri())
-        assert not page.evaluate(overflow)
-        page.get_by_label("library-10, Index at the start: Refuses").click()
-        page.locator("section:target").get_by_role("link", name=TITLE).click()
-        expect(page.locator("section:target h3")).to_contain_text(TITLE)
-        expect(page.locator("section:target")).to_be_in_viewport()
-        assert not page.evaluate(overflow) and "owned" not in page.title()
-        assert page.evaluate("[...document.images].map((one) => one.naturalWidth > 0)") == [True]
-        example = page.locator("section:target a[download]").get_attribute("href")
+        for width in (360, 1280):
+            page = browser.new_page(viewport={"width": width, "height": 700})
+            page.goto(Path("site/index.html").absolute().as_uri())
+            assert not page.evaluate(overflow)
+            page.get_by_label("library-10, Index at the start: Refuses").click()
+            page.locator("section:target").get_by_role("link", name=TITLE).click()
+            expect(page.locator("section:target h3")).to_contain_text(TITLE)
+            expect(page.locator("section:target")).to_be_in_viewport()
+            assert not page.evaluate(overflow) and "owned" not in page.title()
+            assert page.evaluate("[...document.images].map((one) => one.naturalWidth > 0)") == [
+                True
+            ]
+            example = page.locator("section:target a[download]").get_attribute("href")
     output = cli("run", "--corpus", f"site/{example}", *broken("refuse"), status=1)
     assert "1 passed, 1 failed" in output
 
@@ -119,7 +110,7 @@ def test_the_script_runs_and_diagnoses_a_peer_and_then_reuses_the_results(tmp_pa
     assert "diagnose zarrita" in build() and "diagnose zarrita" not in build()
     site = tmp_path / "site"
     front = (site / "index.html").read_text("utf-8")
-    assert "Nested shards: Refuses" in front and "Index at the start: Works" in front
+    assert "Nested shards: Refuses" in front and "Index without a checksum: Works" in front
     for page in site.glob("*.html"):
         for file, anchor in re.findall(
             r'(?:href|src)="([^"#]*)#?([^"]*)"', page.read_text("utf-8")
