@@ -12,7 +12,6 @@ import click
 
 from shardcheck.cases.filters import Filter
 from shardcheck.errors import ShardcheckError, unknown
-from shardcheck.peers import DEFAULT_PEERS
 from shardref import VERSIONS, Limits
 from shardref.core.versions import RELEASED
 
@@ -160,6 +159,7 @@ def implementation_options(command: Command) -> Command:
     ) -> None:
         from shardcheck.adapters.base import Timeouts
         from shardcheck.adapters.implementations import of_command, of_peer, of_plain_command
+        from shardcheck.peers import DEFAULT_PEERS
 
         argv = click.get_current_context().meta.get("argv")
         commands = [*cmd, *([] if argv is None else [argv])]

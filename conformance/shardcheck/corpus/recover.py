@@ -29,9 +29,15 @@ _MOST_ELEMENTS = 2**26
 _MOST_CHUNKS_SEARCHED = 2**12
 
 
+def definition_of(case: Case) -> Definition | None:
+    """The definition that built a case of the built-in corpus. None for any other case."""
+    own = _built_in(case.id)
+    return own if own and (case.purpose, case.since) == (own.purpose, own.since) else None
+
+
 def definitions_like(case: Case, corpus: Mapping[str, Case]) -> Iterator[Definition]:
     """Definitions that may rebuild a case, the likeliest first. `corpus` holds its twins."""
-    if (own := _built_in(case.id)) and (case.purpose, case.since) == (own.purpose, own.since):
+    if own := definition_of(case):
         yield own
         return
     expected = list(case.versions.values())[-1]

@@ -10,7 +10,7 @@ HARM_TITLES: dict[Harm, str] = {
     "wrong-values": "Wrong values are read",
     "crash": "It crashes, hangs or breaks the protocol",
     "refuses-valid": "Valid data is refused",
-    "accepts-invalid": "Invalid data is accepted",
+    "accepts-invalid": "Invalid data is accepted, or what is stored is not what was asked for",
     "not-implemented": "Not implemented, by the library's own account",
 }
 _WORDS = {

@@ -109,14 +109,6 @@ class KnownFailures:
 NONE_KNOWN = KnownFailures()
 
 
-def excuse(
-    entries: Iterable[Entry], case_id: str, tags: tuple[str, ...], reason: str
-) -> Entry | None:
-    """The first entry that covers a failure by its id and tags."""
-    case = Case(case_id, "", (), tags, (), "", {}, (), {})
-    return covering_entry((one for one in entries if not one.triggers), case, reason, "")
-
-
 def covering_entry(entries: Iterable[Entry], case: Case, reason: str, op: str) -> Entry | None:
     """The first entry that covers a failure at a request of some kind."""
     candidate = Candidate(case)

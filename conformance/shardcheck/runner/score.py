@@ -7,7 +7,7 @@ from functools import cached_property
 
 from shardcheck.adapters.implementations import Implementation
 from shardcheck.cases.case import Case, CreateRequest
-from shardcheck.ledger.clauses import caveats
+from shardcheck.ledger.clauses import caveats, clauses
 from shardcheck.protocol.identity import Identity
 from shardcheck.results.known_failures import Candidate, Entry
 from shardcheck.results.report import Failure, Harm, HttpCost, Result, SkipReason
@@ -34,6 +34,11 @@ def harm_of(case: Case, trial: Trial) -> Harm:
         return "not-implemented" if trial.unsupported else "refuses-valid"
     if failure.reason == "accepted" and not (failure.wrong_values and not is_read):
         return "accepts-invalid"
+    broken = clauses().get(failure.clause or "")
+    if failure.reason == "invalid-output" and (
+        failure.level or (broken and broken.level == "should")
+    ):
+        return "accepts-invalid"  # What it stored is not quite right, but the values are intact.
     return "wrong-values" if is_read and failure.reason == "wrong-data" else "data-loss"
 
 

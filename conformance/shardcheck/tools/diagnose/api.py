@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from functools import partial
 from shardcheck.adapters.base import StartupError
 from shardcheck.adapters.implementations import Implementation, of_library
 from shardcheck.cases.case import Case, Level
-from shardcheck.corpus.recover import definitions_like
+from shardcheck.corpus.recover import definition_of, definitions_like
 from shardcheck.peers.reference_adapter import Reference
 from shardcheck.recipes.build import build
 from shardcheck.results.report import HARMS, ImplementationReport, Result
@@ -129,12 +129,8 @@ class _Work:
                 list(threads.map(self._warm_up, batch))
             for done, result in enumerate(batch, start):
                 self.progress(f"{name}: {len(search.causes)} causes", done, len(failures))
-                try:
-                    if failing := self._rebuilt(result):
-                        self._assign(result.case, failing)
-                        rebuilt[result.case] = failing
-                except FlakyError:
-                    self.diagnosis.flaky.append(result.case)
+                if failing := self._explain(result):
+                    rebuilt[result.case] = failing
         search.absorb_special_cases()
         # A cause that was found late may explain an earlier failure better.
         for case_id, failing in rebuilt.items():
@@ -153,23 +149,36 @@ class _Work:
             if cause in found:
                 cause.failures[case_id] = failing
 
-    def _warm_up(self, result: Result) -> None:
-        if first := next(self._candidates(result), None):
-            self.search.warm_up(first)
+    def _explain(self, result: Result) -> Experiment | None:
+        """Assign a failure to its causes. Returns it as an experiment, if it could be rebuilt."""
+        experiments = self.search.experiments
+        try:
+            if failing := self._rebuilt(result):
+                self._assign(result.case, failing)
+            elif not all(experiments.fails(self.corpus[result.case]) for _ in range(2)):
+                raise FlakyError
+        except FlakyError:
+            if result.harm == "crash" and not experiments.settles:  # It may fail after answering.
+                experiments.start_settling()
+                return self._explain(result)
+            self.diagnosis.flaky.append(result.case)
+            return None
+        return failing
 
-    def _candidates(self, result: Result) -> Iterator[Experiment]:
-        definitions = definitions_like(self.corpus[result.case], self.corpus)
-        return filter(None, map(self.search.experiments.prepare, definitions))
+    def _warm_up(self, result: Result) -> None:
+        if failing := self._rebuilt(result):
+            self.search.warm_up(failing)
 
     def _rebuilt(self, result: Result) -> Experiment | None:
-        """A failing case as an experiment, which can be changed. None if it cannot be rebuilt."""
-        experiments = self.search.experiments
-        for candidate in self._candidates(result):
-            if experiments.run(candidate).failure:
+        """A failing case as an experiment, which can be changed."""
+        case, experiments = self.corpus[result.case], self.search.experiments
+        # A create or a resize can fail at a lesser level, which only running it tells.
+        is_exact = definition_of(case) and result.op in ("read", "write")
+        for candidate in filter(
+            None, map(experiments.prepare, definitions_like(case, self.corpus))
+        ):
+            if (
+                experiments.assume(candidate, result) if is_exact else experiments.run(candidate)
+            ).failure:
                 return candidate
-        if result.harm == "crash" and not experiments.settles:  # It may fail after it answers.
-            experiments.start_settling()
-            return self._rebuilt(result)
-        if not all(experiments.fails(self.corpus[result.case]) for _ in range(2)):
-            raise FlakyError
         return None

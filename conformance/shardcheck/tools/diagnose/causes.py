@@ -12,7 +12,7 @@ Terms = frozenset[str]
 _OF_READING = ("partial", "select:", "absent-shard", "empty-entries", "http", "damaged", "several")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trigger:
     """What could not be taken out of a failing case."""
 

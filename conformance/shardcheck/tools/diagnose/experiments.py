@@ -12,7 +12,7 @@ from shardcheck.ledger.clauses import clauses
 from shardcheck.recipes.build import Definition, build
 from shardcheck.recipes.faults.damage import DAMAGES, damage
 from shardcheck.recipes.recipe import Fault, Recipe
-from shardcheck.results.report import Failure, Harm
+from shardcheck.results.report import Failure, Harm, Result
 from shardcheck.runner.judge import Trial
 from shardcheck.runner.pool import Pool
 from shardcheck.runner.score import harm_of
@@ -107,6 +107,13 @@ class Experiments:
             experiment.op = case.requests[trial.step].op
             experiment.harm = harm_of(case, trial) if trial.failure else None
             experiment.trial, experiment.case = trial, None
+        return experiment
+
+    def assume(self, experiment: Experiment, result: Result) -> Experiment:
+        """Take a failure over from the run, so that the adapter is asked again only if need be."""
+        if not experiment.trial and result.reason and result.op:
+            experiment.trial = Trial(Failure(result.reason, result.detail))
+            experiment.op, experiment.harm = result.op, result.harm
         return experiment
 
     def start_settling(self) -> None:

@@ -5,10 +5,17 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from shardcheck.runner.patterns import FILL_FOR_DATA
-from shardcheck.tools.diagnose.causes import Cause
+from shardcheck.tools.diagnose.causes import Cause, Terms
 from shardcheck.tools.diagnose.search import harm_rank
 
-_ALIKE = re.compile(r"^(select|inner|after|)(?::(?:list|points|gzip|zstd|blosc)|d?type:.*)$")
+_USES = {"write", "create", "update", "partial", "absent-shard", "empty-entries"}
+_ALIKE = {
+    "^select:(list|points)$": "select",
+    "^(inner|after):(gzip|zstd|blosc)$": r"\1",
+    "^blosc-unaligned$": "inner",
+    "^d?type:(?!string).*": "type",
+    "^(setting:[^:]+:[^:]+):.*": r"\1",
+}
 _SAME_CHECK = {
     "sharding.entry": "bytes.layout",
     "core.decoding": "bytes.layout",
@@ -28,6 +35,7 @@ def joined_by_kind(causes: list[Cause]) -> list[Cause]:
     groups: dict[Hashable, list[Cause]] = defaultdict(list)
     for kind, members in kinds.items():
         is_whole_kind = len({_broken_rule(cause) for cause in members}) >= _WHOLE_KIND
+        is_whole_kind |= members[0].triggers[0].example.symptom == "crashes-on-invalid"
         for cause in members:
             groups[kind, None if is_whole_kind else _broken_rule(cause)].append(cause)
     return [_joined(group) for group in groups.values()]
@@ -53,11 +61,20 @@ def _kind(cause: Cause) -> Hashable:
             )
             is_fill = example.failure.pattern == FILL_FOR_DATA
             return family, example.harm, example.op, example.expected.expectation, is_fill
-    # Another shows with a list and with points, or under several compressors or types.
-    alike = frozenset(_ALIKE.sub(r"\1", term) for term in cause.triggers[0].terms)
-    if alike == cause.triggers[0].terms:
-        return cause
-    return alike, example.op, example.harm
+    terms, op = cause.triggers[0].terms, example.op
+    is_about_fill = any(term.startswith("fill:") for term in terms - {"fill:zero", "fill:not-zero"})
+    if "near-fill" in terms:  # Values that look like the fill value come in many forms.
+        return "near-fill", op, terms & {"type:complex", "other-nan"}
+    if is_about_fill or not example.expected.valid:  # Metadata is read in the same way for any use.
+        return _alike(terms - _USES), example.symptom
+    return (_alike(terms), op, example.harm) if _alike(terms) != terms else cause
+
+
+def _alike(terms: Terms) -> Terms:
+    """The same terms for triggers that differ in one selection, compressor, type or setting."""
+    for pattern, general in _ALIKE.items():
+        terms = frozenset(re.sub(pattern, general, term) for term in terms)
+    return terms
 
 
 def _broken_rule(cause: Cause) -> frozenset[str]:

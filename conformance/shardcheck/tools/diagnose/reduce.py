@@ -141,6 +141,8 @@ def _terms(example: Experiment, passing: list[Experiment], failing: list[Experim
 
     sizes = example.traits.sizes
     terms = set(filter(is_needed, example.traits.words))
+    if _large_sizes(example.traits):  # A narrower type was tried to tell bytes from elements.
+        terms.discard("dtype:uint16")
     # These say what kind of case it is, even where no neighbour could be built without them.
     terms |= {word for word in example.traits.words if word.startswith("breaks:")}
     terms |= example.traits.words & {"damaged", "invalid-metadata", example.op}

@@ -1,6 +1,6 @@
 """Finding the causes of many failures, and which failures each of them explains."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -30,6 +30,8 @@ class Search:
     is_sound: Callable[[Experiment], bool]
     """Whether the reference passes an example. Nobody is blamed for one that it fails."""
     causes: list[Cause] = field(default_factory=list)
+    _isolations: dict[Hashable, Experiment] = field(default_factory=dict)
+    _remainders: dict[Hashable, list[Experiment]] = field(default_factory=dict)
     _reduced_to: dict[Experiment, Cause | None] = field(default_factory=dict)
 
     def explain(self, failing: Experiment, depth: int = 0) -> list[Cause]:
@@ -65,8 +67,7 @@ class Search:
 
     def warm_up(self, failing: Experiment) -> None:
         """Make the experiments that `explain` will start with. Several threads may call this."""
-        if self.experiments.run(failing).failure:
-            list(self._behind(failing, [trigger for _, trigger in self._confirmed(failing)]))
+        self._behind(failing, [trigger for _, trigger in self._confirmed(failing)])
 
     def absorb_special_cases(self) -> None:
         """Join each cause to one that was found later, and that explains its example."""
@@ -104,7 +105,7 @@ class Search:
 
     def _discover(self, failing: Experiment) -> Cause | None:
         """Reduce a failure to a cause, which is new unless a known one explains the example."""
-        if not self.experiments.repeats(failing, 1):
+        if not self.experiments.run(failing).failure:
             raise FlakyError
         reducer = Reducer(
             self.experiments, self._triggers(), lambda one: one.symptom == failing.symptom
@@ -132,8 +133,11 @@ class Search:
         confirmed = []
         for cause, trigger in candidates:
             others = [one for other, one in candidates if other is not cause]
-            isolated = self.experiments.run(self._isolated(failing, trigger, others))
-            if isolated.symptom == failing.symptom:
+            if (key := (failing, trigger, *others)) not in self._isolations:
+                self._isolations[key] = self.experiments.run(
+                    self._isolated(failing, trigger, others)
+                )
+            if failing.failure and self._isolations[key].symptom == failing.symptom:
                 confirmed.append((cause, trigger))
         return confirmed
 
@@ -172,8 +176,15 @@ class Search:
                 failing = plainer
         return failing
 
-    def _behind(self, failing: Experiment, triggers: list[Trigger]) -> Iterator[Experiment]:
-        """What still fails once the triggers are gone. Each way of removing them is tried."""
+    def _behind(self, failing: Experiment, triggers: list[Trigger]) -> list[Experiment]:
+        """What still fails once the triggers are gone."""
+        if (key := (failing, *triggers)) not in self._remainders:
+            tried = map(self.experiments.run, self._without(failing, triggers))
+            self._remainders[key] = [rest for rest in tried if rest.failure]
+        return self._remainders[key]
+
+    def _without(self, failing: Experiment, triggers: list[Trigger]) -> Iterator[Experiment]:
+        """A case with the triggers taken out, in each way that this can be done."""
         for turn in range(max((len(trigger.remedies) for trigger in triggers), default=0)):
             rest = failing
             for trigger in triggers:
@@ -186,7 +197,7 @@ class Search:
             is_clear = not any(
                 one.is_complete and rest.traits.has_all(one.terms) for one in triggers
             )
-            if rest is not failing and is_clear and self.experiments.run(rest).failure:
+            if rest is not failing and is_clear:
                 yield rest
 
     def _remedied(self, failing: Experiment, name: str) -> Experiment | None:

@@ -210,8 +210,9 @@ def title_of(cause: Cause) -> str:
     listed = ", ".join(conditions[:-1]) + " and " * (len(conditions) > 1) + conditions[-1]
     others = len({trigger.terms for trigger in cause.triggers}) - 1
     is_of_a_kind = others and not cause.example.recipe.fault
-    return f"{sentence} when {listed}" + f", and under {counted(others, 'like condition')}" * bool(
-        is_of_a_kind
+    return (
+        f"{sentence} when {listed}"
+        + f" (and under {counted(others, 'similar condition')})" * bool(is_of_a_kind)
     )
 
 
@@ -253,11 +254,11 @@ def _symptom(example: Experiment) -> str:
     if failure.reason == "wrong-data":
         return ("gives wrong values" if is_read else "leaves wrong values") + pattern
     if failure.reason == "accepted":
-        harm = " and gives wrong values" if is_read else " and loses data"
-        return f"is not refused{harm * failure.wrong_values}"
+        harm = "gives wrong values" if is_read else "loses data"
+        return f"{harm if failure.wrong_values else 'succeeds'} instead of being refused"
     if failure.reason == "invalid-output":
-        if failure.level:
-            return "stores other metadata than was asked for"
+        if example.harm == "accepts-invalid":
+            return f"stores other {'metadata' if failure.level else 'bytes'} than was asked for"
         return (
             "leaves an invalid store"
             if example.expected.valid and not is_read

@@ -9,7 +9,7 @@ from shardcheck.cases.case import Case, Request
 from shardcheck.recipes.build import Definition, assemble
 from shardcheck.recipes.recipe import Files, Read
 from shardcheck.recipes.store import BuiltStore
-from shardcheck.results.known_failures import excuse
+from shardcheck.results.known_failures import covering_entry
 from shardcheck.results.report import Failure
 from shardcheck.runner.judge import Trial
 from shardcheck.runner.pool import Pool
@@ -167,7 +167,7 @@ class CrossCheck:
             self.tally.effort += 300
             self.tally.timeouts += 1
         entries = pool.implementation.known.of(pool.identity)
-        if entry := excuse(entries, case.id, case.tags, failure.reason):
+        if entry := covering_entry(entries, case, failure.reason, case.requests[trial.step].op):
             self.tally.known[number, entry.reason] += 1
         else:
             level = failure.level or case.versions[pool.identity.capabilities.spec].level
