@@ -1,6 +1,7 @@
 """Programs that were written against the first release keep working.
 
-released_names.json is what public_names.py listed for that release. Never take a line out of it.
+released_names.json is what public_names.py listed for that release. Never take a name out of it. A
+default of "..." may change, as one does that means the newest corpus or the newest version.
 """
 
 import json
