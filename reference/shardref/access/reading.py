@@ -22,10 +22,9 @@ def open_shard(chain: Chain) -> Sharding | None:
 
     A later codec hides the shard's bytes, and an earlier one may move or change its elements.
     """
-    codec = chain.array_to_bytes
-    only_transposes = all(isinstance(before, Transpose) for before in chain.array_to_array)
-    is_open = only_transposes and not chain.bytes_to_bytes
-    return codec if isinstance(codec, Sharding) and is_open else None
+    if chain.bytes_to_bytes or not isinstance(codec := chain.array_to_bytes, Sharding):
+        return None
+    return codec if all(isinstance(one, Transpose) for one in chain.array_to_array) else None
 
 
 def as_received(window: Window, chain: Chain) -> Window:

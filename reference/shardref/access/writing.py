@@ -13,7 +13,6 @@ from shardref.core.chain import Chain
 from shardref.core.codecs.sharding import Sharding
 from shardref.core.data_types import Bytes
 from shardref.core.errors import ShardrefError
-from shardref.core.grids import Position
 from shardref.core.representation import Representation
 
 
@@ -55,10 +54,10 @@ def _updated_shard(
     # Chunks that shared their bytes are about to be copied once each.
     sharding.codecs.limits.check("chunk_bytes", sum(map(len, chunks.values())))
     grid, store_inner_fill = sharding.inner_grid(shard.shape), layout_of(sharding).store_fill
-    parts: dict[Position, Window] = dict(window.split(grid))
-    sizes = [len(chunks[position]) for position in parts if position in chunks]
-    allowance = allowance.divided(len(old or b""), sizes)
-    for position, part in parts.items():
+    if old is not None:
+        sizes = [len(chunks[position]) for position, _ in window.split(grid) if position in chunks]
+        allowance = allowance.divided(len(old), sizes)
+    for position, part in window.split(grid):
         inner = shard.with_shape(grid.chunk_shape(position))
         before = chunks.pop(position, None)
         try:

@@ -30,9 +30,9 @@ class Chain:
         """Undo each codec, last first [core.decoding]."""
         self.limits.check("chunk_bytes", representation.nbytes)
         inputs = self.inputs(representation)
-        values = self.array_to_bytes.decode(self.unwrap(data, representation), inputs[-1])
-        for place, codec in reversed(list(enumerate(self.array_to_array))):
-            values = codec.decode(values, inputs[place])
+        values = self.array_to_bytes.decode(self.unwrap(data, representation), inputs.pop())
+        for codec in reversed(self.array_to_array):
+            values = codec.decode(values, inputs.pop())
         return values
 
     def wrap(self, data: Bytes) -> Bytes:
@@ -43,9 +43,9 @@ class Chain:
 
     def unwrap(self, data: Bytes, representation: Representation) -> Bytes:
         """Undo the bytes-to-bytes codecs alone."""
-        sizes = self._sizes(representation)
-        for place, codec in reversed(list(enumerate(self.bytes_to_bytes))):
-            data = self._decode_within_limits(codec, data, sizes[place], representation)
+        sizes = self._sizes(representation)[:-1] if self.bytes_to_bytes else []
+        for codec in reversed(self.bytes_to_bytes):
+            data = self._decode_within_limits(codec, data, sizes.pop(), representation)
         return data
 
     def inputs(self, representation: Representation) -> list[Representation]:

@@ -4,6 +4,7 @@ A fill value is kept as bits, because by value -0.0 equals 0.0 and NaN equals no
 """
 
 import re
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -85,7 +86,7 @@ class DataType(ABC):
         return values.flat[:1].tobytes() == bits and values.tobytes() == bits * values.size
 
     def _stored(self, endian: str) -> np.dtype[Any]:
-        return self.dtype.newbyteorder("<" if endian == "little" else ">")
+        return self.dtype if endian == sys.byteorder else self.dtype.newbyteorder()
 
     def __str__(self) -> str:
         return self.name

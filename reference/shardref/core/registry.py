@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from pkgutil import resolve_name
+from importlib import import_module
 from typing import Any
 
 from shardref.core.errors import UnsupportedError
@@ -24,7 +24,8 @@ class Registry:
         found = self._classes.get(name) or self._installed.get(name)
         if isinstance(found, str):
             try:
-                found = resolve_name(found)
+                module, _, attribute = found.partition(":")
+                found = getattr(import_module(module), attribute)
                 if not isinstance(found, type):
                     raise TypeError("it is not a class")
                 self._classes[name] = found
