@@ -67,6 +67,8 @@ IMPLEMENTED = {
 def test_both_read_what_the_other_wrote(tmp_path, peer, name):
     for package in (peer, *needs(name), *["cast_value_rs"] * name.startswith("cast")):
         pytest.importorskip(package)
+    if peer == "zarr" and re.match("raw|struct|scale|cast", name):
+        pytest.importorskip("zarr", minversion="3.4")  # 3.1 lacks these, or fails on their shards.
     metadata, use = SAMPLES[name], PEERS[peer]
     values = values_for(metadata)
     shardref.create_array(tmp_path / "ours", metadata).write(values)

@@ -38,7 +38,7 @@ def numbered(numbers: Values, dtype: np.dtype[Any]) -> Values:
         return np.repeat(numbers % 240 + 1, dtype.itemsize).astype(np.uint8).view(dtype)
     if _is_small(dtype):
         choices = _finite_values(dtype)
-        return np.take(choices, (numbers * 7 + 1) % len(choices))
+        return np.asarray(choices[(numbers * 7 + 1) % len(choices)])
     return np.asarray(numbers % 3 == 0 if dtype.kind == "b" else numbers % 100 + 1, dtype)
 
 

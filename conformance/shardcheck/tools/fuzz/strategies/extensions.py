@@ -25,11 +25,11 @@ def with_extensions(draw: st.DrawFn, document: Json, capabilities: Capabilities)
         return draw(st.integers(0, 2)) == 2
 
     listed = any(":" in feature for feature in capabilities.features)
-    if not listed or not draw(st.booleans()):
+    if not listed or draw(st.integers(0, 1)) == 0:
         return document
     document = doc.unshared(document)
     types = [name for name in TYPE_NAMES if _can_have(name, capabilities)]
-    if types and draw(st.booleans()):
+    if types and draw(st.integers(0, 1)) == 1:
         _change_type(document, type_json(draw(st.sampled_from(types))))
     name, settings = name_of(document["data_type"]), [*levels(document)][-1].configuration
     inner, index, rank = settings["codecs"], settings["index_codecs"], len(document["shape"])

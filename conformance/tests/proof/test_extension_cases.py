@@ -1,0 +1,140 @@
+"""The extension cases pass the reference, catch mistakes, and go only to those who opt in."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+
+import shardref
+from running_in_process import not_passed, results_of
+from shardcheck import strategies
+from shardcheck.peers.reference_adapter import Reference
+from shardcheck.protocol.identity import Capabilities, Identity
+from shardref.core.codecs.bytes import BytesCodec
+from shardref.core.codecs.sharding import Sharding
+from shardref.core.versions import Version
+from shardref.extensions.codecs.bitround import BitRound
+from shardref.extensions.codecs.packbits import PackBits
+from shardref.extensions.codecs.reshape import Reshape
+from shardref.extensions.codecs.scale_offset import ScaleOffset
+
+
+@pytest.fixture(scope="module")
+def extension_cases(corpus):
+    return [case for case in corpus.values() if case.family == "extensions"]
+
+
+def test_an_adapter_that_lists_no_extension_is_sent_none(corpus, extension_cases):
+    library = Reference()
+    library.identity = Identity("old", "1", Capabilities())
+    assert {result.outcome for result in results_of(library, extension_cases, corpus)} == {
+        "skipped"
+    }
+    assert len(extension_cases) > 100 and {case.since for case in extension_cases} == {"2"}
+
+
+class KeepsTheFillValue(ScaleOffset):
+    def encoded_representation(self, representation):
+        return representation
+
+
+@dataclass(frozen=True)
+class ComparesByValue(Sharding):
+    def is_empty(self, values, inner):
+        return bool((values == inner.fill_element()).all())
+
+
+@dataclass(frozen=True)
+class ComparesJoinedBytes(Sharding):
+    def is_empty(self, values, inner):
+        return b"".join(values.flat) == inner.fill_value * values.size
+
+
+class SwapsWholeElements(BytesCodec):
+    def decode(self, data, representation):
+        if representation.dtype == np.uint64:  # The index.
+            return super().decode(data, representation)
+        rows = np.frombuffer(data, np.uint8).reshape(-1, representation.dtype.itemsize)
+        return np.frombuffer(rows[:, ::-1].tobytes(), representation.dtype)
+
+
+class TakesWholeBytes(BytesCodec):
+    def decode(self, data, representation):
+        if representation.dtype == np.uint64:
+            return super().decode(data, representation)
+        return np.frombuffer(data, np.int8).clip(-8, 7).astype(representation.dtype)
+
+
+class PadsAsAWholeChunk(PackBits):
+    def _padding_bytes(self, representation):
+        return super()._padding_bytes(representation.with_shape((5,)))
+
+
+class Truncates(BitRound):
+    def encode(self, values, representation):
+        return (values.view(np.uint32) & 0xFFF00000).view(np.float32)
+
+
+class ReshapesByColumns(Reshape):
+    def decode(self, values, representation):
+        return values.reshape(representation.shape, order="F")
+
+
+@pytest.mark.parametrize(
+    ("codec", "mistake", "case"),
+    [
+        ("scale_offset", KeepsTheFillValue, "scale-offset-before"),
+        ("scale_offset", KeepsTheFillValue, "scale-offset-like-fill"),
+        ("sharding_indexed", ComparesByValue, "struct-negative-zero"),
+        ("sharding_indexed", ComparesByValue, "bfloat16-negative-zero"),
+        ("sharding_indexed", ComparesJoinedBytes, "bytes-joined-like-fill"),
+        ("bytes", SwapsWholeElements, "struct-nested"),
+        ("bytes", SwapsWholeElements, "complex-bfloat16"),
+        ("bytes", TakesWholeBytes, "int4-upper-bits"),
+        ("packbits", PadsAsAWholeChunk, "packbits-clipped-write"),
+        ("bitround", Truncates, "bitround-before-lossy-update"),
+        ("reshape", ReshapesByColumns, "reshape-before"),
+    ],
+)
+def test_a_mistake_fails_the_case_that_is_meant_for_it(corpus, codec, mistake, case):
+    class Mistaken(Reference):
+        def open(self, location):
+            array = super().open(location)
+            version = Version("mistaken", must_divide=False, codecs={codec: mistake})
+            metadata = shardref.parse_metadata(array.document, version)
+            if codec == "sharding_indexed":  # Writing a whole shard at once asks it what is empty.
+                metadata = replace(
+                    metadata, codecs=replace(metadata.codecs, bytes_to_bytes=(Same(),))
+                )
+            return replace(array, metadata=metadata)
+
+    (result,) = results_of(Mistaken(), [corpus[f"extensions/{case}"]], corpus)
+    assert result.reason in ("wrong-data", "invalid-output"), result.detail
+
+
+class Same:
+    def encode(self, data):
+        return data
+
+
+@pytest.mark.slow
+def test_fuzzing_reaches_extensions_and_the_reference_passes():
+    library, needs = Reference(), set()
+
+    @settings(
+        max_examples=60,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(strategies.cases(library.identity.capabilities))
+    def check(case):
+        needs.update(case.needs)
+        if case.versions["1.1-draft"].expectation == "values":
+            assert not_passed(library, [case], {case.id: case}) == {}
+
+    check()
+    opted_in = {need.partition(":")[0] for need in needs if not Capabilities().has(need)}
+    assert {"codec", "dtype"} <= opted_in
