@@ -103,10 +103,11 @@ def audit_shard(
 def chunk_fault(data: Bytes, chain: Chain, chunk: Representation) -> DamagedDataError | None:
     """What is wrong with the bytes of a chunk, as far as its codecs are known."""
     try:
-        with suppress(UnknownContentError):
-            chain.decode(data, chunk)
+        chain.decode(data, chunk)
     except DamagedDataError as fault:
         return fault
+    except UnknownContentError:
+        pass
     return None
 
 
