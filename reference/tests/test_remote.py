@@ -238,3 +238,9 @@ def test_an_object_store_without_obstore_says_what_to_install(monkeypatch, tmp_p
     monkeypatch.setitem(sys.modules, "obstore.store", None)
     with pytest.raises(StoreError, match="pip install obstore"):
         shardref.open_array(tmp_path.as_uri())
+
+
+def test_the_environment_does_not_override_an_endpoint_in_silence(monkeypatch):
+    monkeypatch.setenv("AWS_ENDPOINT_URL_S3", "http://127.0.0.1:1")
+    with pytest.raises(StoreError, match="would override"):
+        read("s3://data/a", endpoint="http://127.0.0.1:2", **S3_OPTIONS)

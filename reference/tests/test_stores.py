@@ -12,6 +12,7 @@ import pytest
 import shardref
 from documents import counting, document, sharding, stored
 from shardref import FolderStore, RemoteStore, StoreError
+from shardref.access.extents import Extent
 from shardref.access.stores import open_value, read_one_version
 
 METADATA = document((4, 12), (4, 4), sharding((2, 2)))
@@ -130,6 +131,14 @@ def test_an_open_value_is_not_affected_by_its_replacement(tmp_path, kind):
         assert value.read(0, 2).data == b"fi"
         store.set("key", b"other")
         assert value.read(2, 3).data == b"rst"
+
+
+def test_a_file_that_is_cut_in_place_during_a_read_is_not_read_as_it_is(tmp_path):
+    (tmp_path / "key").write_bytes(b"first")
+    with open_value(FolderStore(tmp_path), "key") as value:
+        (tmp_path / "key").write_bytes(b"")
+        with pytest.raises(StoreError, match="changed"):
+            Extent(value, shardref.Limits()).fetch(0, 5)
 
 
 def test_a_subclass_with_its_own_get_is_not_bypassed():

@@ -1,1 +1,1 @@
-"""The one audit of stored bytes, behind write cases, `validate`, `inspect` and `generate`."""
+"""Checking stored bytes. Write cases, `validate`, `inspect` and `generate` all use this."""

@@ -30,8 +30,9 @@ class Level:
 
 
 def name_of(extension: Json) -> str:
-    """The name of an extension, in either of its forms."""
-    return str(extension if isinstance(extension, str) else extension["name"])
+    """The name of an extension, in either of its forms. It is empty if there is none."""
+    name = extension.get("name") if isinstance(extension, dict) else extension
+    return name if isinstance(name, str) else ""
 
 
 def levels(document: Json) -> Iterator[Level]:

@@ -3,16 +3,13 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import NoReturn
 
-from shardcheck.audit.frames import frame_faults, frame_notes
+from shardcheck.audit.chunks import UnknownCodec, UnknownContentError, chunk_fault, framing_remarks
 from shardref import DamagedDataError, Metadata, ShardrefError, Store
 from shardref.access.extents import Extent
 from shardref.access.nesting import Allowance
 from shardref.access.stores import FileValue, read_one_version
 from shardref.core.chain import Chain
-from shardref.core.codecs.compressors import Blosc, Gzip, Zstd
-from shardref.core.codecs.crc32c import Crc32c
 from shardref.core.codecs.index import Entry, ShardIndex, check_entry
 from shardref.core.codecs.sharding import Sharding
 from shardref.core.codecs.transpose import Transpose
@@ -21,26 +18,10 @@ from shardref.core.documents import Shape
 from shardref.core.grids import Position
 from shardref.core.representation import Representation
 
-_MOST_GZIP_BYTES = 2**18
-"""Looking at the framing of gzip costs a second decompression."""
-
-
-class UnknownContentError(Exception):
-    """Decoding has reached an unknown codec, and has found no fault on the way."""
-
-
-class UnknownCodec:
-    """The base of the classes that stand in for a codec which the reference does not have."""
-
-    def decode(self, *_: object) -> NoReturn:
-        raise UnknownContentError
-
-    encode = decode
-
 
 @dataclass
 class ShardMap:
-    """All that could be learnt of a shard, nested or not."""
+    """What is known about a shard, which may be nested in another."""
 
     sharding: Sharding
     shape: Shape
@@ -98,30 +79,6 @@ def audit_shard(
     return read_one_version(
         store, key, lambda value: map_shard(Extent(value, chain.limits), chain, shard, decode)
     )
-
-
-def chunk_fault(data: Bytes, chain: Chain, chunk: Representation) -> DamagedDataError | None:
-    """What is wrong with the bytes of a chunk, as far as its codecs are known."""
-    try:
-        chain.decode(data, chunk)
-    except DamagedDataError as fault:
-        return fault
-    except UnknownContentError:
-        pass
-    return None
-
-
-def framing_remarks(data: Bytes, chain: Chain) -> set[str]:
-    """What other libraries may refuse in the output of a sound chunk's last compressor."""
-    codecs = list(chain.bytes_to_bytes)
-    while codecs and isinstance(codecs[-1], Crc32c):
-        codecs, data = codecs[:-1], data[:-4]
-    if not codecs or not isinstance(codec := codecs[-1], Gzip | Zstd | Blosc):
-        return set()
-    if isinstance(codec, Gzip) and len(data) > _MOST_GZIP_BYTES:
-        return set()
-    notes = {f"a chunk has {note}" for note in frame_notes(codec, bytes(data))}
-    return notes | {fault.problem for fault in frame_faults(codec, bytes(data))}
 
 
 def entry_faults(index: ShardIndex) -> Iterator[DamagedDataError]:

@@ -235,7 +235,7 @@ def test_a_fault_is_passed_on_before_the_listing_ends(tmp_path, monkeypatch):
 
 def test_an_interrupted_run_resumes_to_the_same_result(cli, group, monkeypatch):
     flip("g/b/c/0/1", -1)
-    opened, open_value = [], shardref.FolderStore.open_value
+    decoded, open_value = [], shardref.FolderStore.open_value
 
     def interrupting(store, key):
         if key == "b/c/3/0":
@@ -251,13 +251,14 @@ def test_an_interrupted_run_resumes_to_the_same_result(cli, group, monkeypatch):
     cli("validate", "g", "--json", "whole.json", status=1)
     decode = shardref.core.chain.Chain.decode
     monkeypatch.setattr(
-        shardref.core.chain.Chain, "decode", lambda *given: opened.append(1) or decode(*given)
+        shardref.core.chain.Chain, "decode", lambda *given: decoded.append(1) or decode(*given)
     )
     validate("g")
-    whole, _ = len(opened), opened.clear()
+    whole = len(decoded)
+    decoded.clear()
     cli("validate", "g", "--resume", "part.json", "--json", "part.json", status=1)
     assert Path("part.json").read_text() == Path("whole.json").read_text()
-    assert len(opened) == whole - 4 * 3  # Four shards, each with an index and two chunks.
+    assert len(decoded) == whole - 4 * 3  # Four shards, each with an index and two chunks.
     assert "not a result" in cli("validate", "g", "--resume", "g/zarr.json", status=2)
 
 
@@ -278,8 +279,8 @@ def test_a_group_in_a_zip_is_listed_once(cli, group, monkeypatch):
 @pytest.mark.parametrize("reply", [Reply(503), Reply(204), Reply(200, b"<html>Sign in</html>")])
 def test_a_server_that_fails_is_neither_valid_nor_invalid(cli, reply):
     def answer(request):
-        is_hit = request.key == ("zarr.json" if reply.status == 200 else "c/1/0")
-        return Reply(405) if request.command == "HEAD" else reply if is_hit else None
+        if request.key == ("zarr.json" if reply.status == 200 else "c/1/0"):
+            return Reply(405) if request.command == "HEAD" and reply.status != 200 else reply
 
     with serving(read_files(write("a")), intercept=answer) as (url, _):
         cli("validate", url, "--option", "max_retries=0", "--option", "timeout=9s", status=2)

@@ -18,7 +18,8 @@ from shardref.access.urls import without_secrets
 from shardref.core.errors import StoreError
 
 _ENDPOINT_OPTIONS = ("endpoint", "aws_endpoint", "endpoint_url", "aws_endpoint_url")
-_ENDPOINT_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
+_S3_VARIABLE = "AWS_ENDPOINT_URL_S3"
+_ENDPOINT_VARIABLES = (_S3_VARIABLE, "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
 
 
 class ObjectStore(VersionedStore):
@@ -32,7 +33,10 @@ class ObjectStore(VersionedStore):
         except ImportError:
             raise StoreError("reading this URL needs obstore: pip install obstore") from None
         given = {**(options.get("config") or {}), **options}
-        endpoints = [*map(given.get, _ENDPOINT_OPTIONS), *map(os.getenv, _ENDPOINT_VARIABLES)]
+        endpoint = next(filter(None, map(given.get, _ENDPOINT_OPTIONS)), None)
+        if endpoint and url.startswith("s3") and os.getenv(_S3_VARIABLE) not in (None, endpoint):
+            raise StoreError(f"{_S3_VARIABLE} would override the given endpoint; remove one")
+        endpoints = [endpoint, *map(os.getenv, _ENDPOINT_VARIABLES)]
         is_plain = str(next(filter(None, endpoints), "")).startswith("http://")
         arguments: dict[str, Any] = {
             "client_options": {"allow_http": True, **settings} if is_plain else settings,

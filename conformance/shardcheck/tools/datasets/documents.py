@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from shardcheck.audit.levels import name_of
 from shardref.core.documents import Json
 
 SHARDING = "sharding_indexed"
@@ -13,12 +14,6 @@ class CodecList(NamedTuple):
 
     codecs: list[Json]
     is_index: bool
-
-
-def extension_name(extension: Json) -> str:
-    """The name of an extension in either of its forms, or an empty string if it has none."""
-    name = extension.get("name") if isinstance(extension, dict) else extension
-    return name if isinstance(name, str) else ""
 
 
 def configuration_of(extension: Json) -> dict[str, Json]:
@@ -32,7 +27,7 @@ def codec_lists(document: Json) -> Iterator[CodecList]:
     codecs = document.get("codecs")
     while isinstance(codecs, list):
         yield CodecList(codecs, is_index=False)
-        sharding = next((item for item in codecs if extension_name(item) == SHARDING), None)
+        sharding = next((item for item in codecs if name_of(item) == SHARDING), None)
         if isinstance(index_codecs := configuration_of(sharding).get("index_codecs"), list):
             yield CodecList(index_codecs, is_index=True)
         codecs = configuration_of(sharding).get("codecs")

@@ -6,8 +6,9 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from shardcheck.audit.levels import name_of
 from shardcheck.files import decode_text
-from shardcheck.tools.datasets.documents import SHARDING, extension_name
+from shardcheck.tools.datasets.documents import SHARDING
 from shardcheck.tools.datasets.findings import Finding
 from shardcheck.tools.datasets.repairs import repair
 from shardcheck.tools.datasets.unknown import PartialParser, reason
@@ -137,7 +138,7 @@ def _check_group(document: Json) -> None:
 def _read_array(node: Node, document: Json, limits: Limits, spec: str | None) -> None:
     """Note each fault, and go on for as long as the faults can be repaired."""
     chain = document.get("codecs") if isinstance(document, dict) else None
-    if isinstance(chain, list) and chain and SHARDING not in map(extension_name, chain):
+    if isinstance(chain, list) and chain and SHARDING not in map(name_of, chain):
         node.kind = UNSHARDED
     while node.metadata is None:
         try:

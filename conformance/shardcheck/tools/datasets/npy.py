@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from shardcheck.errors import ShardcheckError
-from shardcheck.protocol.data import Values
+from shardcheck.protocol.data import Values, holds_bytes
 from shardcheck.tools.datasets.locations import absolute_path
 from shardref.core.representation import Representation
 
@@ -34,7 +34,8 @@ def misfit(shape: tuple[int, ...], dtype: np.dtype[Any], array: Representation) 
     if shape != array.shape:
         return f"the values have the shape {list(shape)}, but the array has {list(array.shape)}"
     # An array of objects holds elements that vary in length, which NumPy can hold in several ways.
+    kinds = "OS" if holds_bytes(array.dtype) else "OUT"
     is_same = (
-        dtype.kind in "OUTS" if array.dtype == object else np.can_cast(dtype, array.dtype, "equiv")
+        dtype.kind in kinds if array.dtype == object else np.can_cast(dtype, array.dtype, "equiv")
     )
     return None if is_same else f"the values are {dtype}, but the array is {array.dtype}"

@@ -8,8 +8,9 @@ import base64
 from collections.abc import Callable
 from contextlib import suppress
 
+from shardcheck.audit.levels import name_of
 from shardcheck.errors import ShardcheckError
-from shardcheck.tools.datasets.documents import codec_lists, configuration_of, extension_name
+from shardcheck.tools.datasets.documents import codec_lists, configuration_of
 from shardref import ShardrefError
 from shardref.core.data_types import parse_data_type
 from shardref.core.documents import Json
@@ -76,9 +77,7 @@ def _configured(name: str, **configuration: Json) -> Repair:
         for codecs, _ in codec_lists(document):
             for place, codec in enumerate(codecs):
                 # Comparing the texts tells 1 from true.
-                if extension_name(codec) == name and str(configuration_of(codec)) != str(
-                    configuration
-                ):
+                if name_of(codec) == name and str(configuration_of(codec)) != str(configuration):
                     codecs[place], changed = {"name": name, "configuration": configuration}, True
         return changed
 

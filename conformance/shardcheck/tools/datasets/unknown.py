@@ -11,8 +11,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from shardcheck.audit.shards import UnknownCodec
-from shardcheck.tools.datasets.documents import SHARDING, codec_lists, extension_name
+from shardcheck.audit.chunks import UnknownCodec
+from shardcheck.audit.levels import name_of
+from shardcheck.tools.datasets.documents import SHARDING, codec_lists
 from shardref import (
     InvalidMetadataError,
     Limits,
@@ -125,7 +126,7 @@ class PartialParser:
         classes: dict[str, type] = {}
         kinds: list[tuple[str, type | None]] = []
         for codec in codecs:
-            name = extension_name(codec)
+            name = name_of(codec)
             try:
                 if found := self.version.codecs.get(name) or CODECS.find(name):
                     kind = next(kind for kind in _STAND_INS if issubclass(found, kind))

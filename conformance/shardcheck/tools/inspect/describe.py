@@ -8,11 +8,12 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
+from shardcheck.audit.levels import name_of
 from shardcheck.audit.places import shard_at, shard_counts, shard_positions
 from shardcheck.audit.shards import ShardMap, audit_shard
 from shardcheck.errors import ShardcheckError
 from shardcheck.protocol.data import show
-from shardcheck.tools.datasets.documents import SHARDING, configuration_of, extension_name
+from shardcheck.tools.datasets.documents import SHARDING, configuration_of
 from shardcheck.tools.datasets.findings import Finding, region_of, summed
 from shardcheck.tools.datasets.hierarchy import Hierarchy
 from shardcheck.tools.datasets.locations import Below, Target, find_target
@@ -109,11 +110,11 @@ def _chosen(store: Store, metadata: Metadata, key: str | None) -> Position | Non
 
 
 def _geometry(node: Node, metadata: Metadata) -> Description:
-    is_type_known = extension_name(node.document["data_type"]) == metadata.array.data_type.name
-    is_regular = extension_name(node.document["chunk_grid"]) == "regular"
+    is_type_known = name_of(node.document["data_type"]) == metadata.array.data_type.name
+    is_regular = name_of(node.document["chunk_grid"]) == "regular"
     return {
         "shape": metadata.array.shape,
-        "data_type": extension_name(node.document["data_type"]),
+        "data_type": name_of(node.document["data_type"]),
         "fill_value": show(metadata.array.fill_element()) if is_type_known else None,
         "needs": node.needs,
         "shard_shape": [axis.runs[0][0] for axis in metadata.grid.axes] if is_regular else None,
@@ -125,15 +126,15 @@ def _geometry(node: Node, metadata: Metadata) -> Description:
 def _levels(codecs: list[Json], chain: Chain) -> Iterator[Description]:
     """Each level of sharding whose index can be found, with its codecs as the file names them."""
     while isinstance(sharding := chain.array_to_bytes, Sharding):
-        names = list(map(extension_name, codecs))
+        names = list(map(name_of, codecs))
         place = names.index(SHARDING)
         configuration = configuration_of(codecs[place])
         codecs, chain = configuration["codecs"], sharding.codecs
         yield {
             "before": names[:place],
             "chunk_shape": list(sharding.chunk_shape),
-            "codecs": list(map(extension_name, codecs)),
-            "index_codecs": list(map(extension_name, configuration.get("index_codecs", []))),
+            "codecs": list(map(name_of, codecs)),
+            "index_codecs": list(map(name_of, configuration.get("index_codecs", []))),
             "index_location": sharding.index_location,
             "after": names[place + 1 :],
         }

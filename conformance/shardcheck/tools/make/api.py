@@ -10,6 +10,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from shardcheck.audit.levels import name_of
 from shardcheck.cases.save import save_folders
 from shardcheck.errors import ShardcheckError, unknown
@@ -93,6 +95,10 @@ def make(
             raise ShardcheckError(f"{error.problem}. {advice}") from None
         except ShardrefError as error:
             raise ShardcheckError(f"cannot make that array: {error}{suggestion(error)}") from None
+        except UnicodeError as error:
+            raise ShardcheckError(f"the values are not Unicode text: {error}") from None
+        except RecursionError:
+            raise ShardcheckError("the metadata is nested too deeply") from None
         fixtures |= {fixture.array: fixture for fixture in made}
         folders, room = folders | files, room - used
     _check_inputs([*choices["metadata"], *choices["values"]], root, folders)
@@ -131,8 +137,9 @@ def _plan(options: Options, document: Json, room: int) -> tuple[Plan, Any]:
     if not isinstance(plan.metadata.codecs.array_to_bytes, Sharding):
         raise ShardcheckError("that array is not sharded")
     values: object = "fill" if options["empty"] == "all" else source
-    if not isinstance(values, str):
-        values = [hashlib.sha256(block.data).digest() for block in plan.blocks]
+    if isinstance(values, np.ndarray):  # A list of many values would take too much memory.
+        digests = [hashlib.sha256(block.data).digest() for block in plan.blocks]
+        values = values.tolist() if values.size <= 2**16 else digests
     return plan, (document, plan.layout, plan.holes, values)
 
 

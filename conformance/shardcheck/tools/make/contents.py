@@ -16,7 +16,7 @@ from shardcheck.protocol.data import Values, from_bytes, to_bytes
 from shardcheck.recipes.metadata import Json
 from shardcheck.recipes.recipe import Files
 from shardcheck.recipes.values import PATTERNS
-from shardcheck.tools.make.regions import lengths, overlap
+from shardcheck.tools.make.regions import clipped, lengths, overlap
 from shardref import Array, Layout, MemoryStore, needed_version, parse_metadata
 from shardref.core.chain import Chain
 from shardref.core.codecs.bytes import BytesCodec
@@ -52,7 +52,7 @@ def blocks_for(
             part = source if source.shape == lengths(region) else view(source, region)
             values = np.array(part, array.dtype, copy=bool(holes) or None)
         for hole in holes:
-            if (inside := overlap(hole, region)) is not None:
+            if (inside := overlap(clipped(hole, array.shape), region)) is not None:
                 view(values, _relative(inside, region))[...] = array.fill_element()
         blocks.append(RegionValues(region, to_bytes(values)))
     return blocks

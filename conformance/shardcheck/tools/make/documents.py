@@ -6,13 +6,13 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from shardcheck.audit.levels import name_of
 from shardcheck.errors import ShardcheckError
 from shardcheck.files import read_text
 from shardcheck.protocol.data import Values
 from shardcheck.recipes import metadata as doc
 from shardcheck.recipes.data_types import default_fill, default_serializer, type_json
 from shardcheck.recipes.metadata import Json
-from shardcheck.tools.datasets.documents import extension_name
 from shardcheck.tools.datasets.locations import absolute_path, find_target, is_url
 from shardcheck.tools.datasets.nodes import Node, read_node
 from shardcheck.tools.make import parse
@@ -81,7 +81,7 @@ def built_document(options: Options, source: str | Values) -> Json:
     if options["fill"] is None:
         fill = default_fill(data_type)
     else:
-        fill = parse.parse_fill(options["fill"], extension_name(data_type))
+        fill = parse.parse_fill(options["fill"], name_of(data_type))
     document = doc.array(
         shape,
         parse.parse_shape(shard),
@@ -120,7 +120,7 @@ def _with_default_fill(document: Json) -> Json:
 
 def _with_middle(codecs: list[Json], middle: Json) -> list[Json]:
     """Supply the array-to-bytes codec, where it was left out."""
-    classes = [CODECS.find(extension_name(codec)) or object for codec in codecs]
+    classes = [CODECS.find(name_of(codec)) or object for codec in codecs]
     if any(issubclass(found, ArrayToBytes) for found in classes):
         return codecs
     place = sum(issubclass(found, ArrayToArray) for found in classes)

@@ -165,11 +165,7 @@ def parse_regions(given: Any, shape: tuple[int, ...], what: str) -> tuple[Box, .
         if len(spans) != len(shape) or not all(spans):
             advice = f"ranges look like 0:2,4:8, with one for each of the {len(shape)} axes"
             raise ShardcheckError(f"cannot read {given!r} as {what}; {advice}")
-        ranges = (
-            range(length)[int(span[1] or 0) : int(span[2] or length)]
-            for span, length in zip(filter(None, spans), shape, strict=True)
-        )
-        boxes.append(tuple(slice(span.start, span.start + len(span), 1) for span in ranges))
+        boxes.append(tuple(slice(int(m[1] or 0), int(m[2]) if m[2] else None) for m in spans if m))
     return tuple(boxes)
 
 

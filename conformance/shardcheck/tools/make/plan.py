@@ -14,7 +14,15 @@ from shardcheck.recipes.values import PATTERNS
 from shardcheck.tools.datasets.npy import load_npy, misfit
 from shardcheck.tools.make import parse
 from shardcheck.tools.make.contents import RegionValues, blocks_for, surviving
-from shardcheck.tools.make.regions import MOST_CHUNKS, lengths, overlap, stored_size, whole, without
+from shardcheck.tools.make.regions import (
+    MOST_CHUNKS,
+    clipped,
+    lengths,
+    overlap,
+    stored_size,
+    whole,
+    without,
+)
 from shardref import Layout, Metadata, parse_metadata
 
 Options = dict[str, Any]
@@ -69,7 +77,8 @@ def plan_array(document: Json, source: str | Values, options: Options, room: int
     source = "fill" if empty == "all" else source
     if stored_size(metadata, regions, whole_shards).excess(room) and isinstance(source, str):
         # It may be small enough if the empty parts are left out. A case reads at least something.
-        regions = [] if source == "fill" else without(regions, holes)
+        left = without(regions, (clipped(hole, array.shape) for hole in holes))
+        regions = [] if source == "fill" else left
         regions = regions or [whole(1 for _ in array.shape)]
     size = stored_size(metadata, regions, whole_shards)
     if excess := size.excess(room):
@@ -83,7 +92,7 @@ def plan_array(document: Json, source: str | Values, options: Options, room: int
 def _filled(given: Any, shape: tuple[int, ...]) -> list[Box]:
     if given is None:
         return [whole(shape)]
-    regions = list(parse.parse_regions(given, shape, "what is filled"))
+    regions = [clipped(box, shape) for box in parse.parse_regions(given, shape, "what is filled")]
     if not all(all(lengths(region)) for region in regions):
         raise ShardcheckError(f"a filled region holds no element of the shape {list(shape)}")
     if any(overlap(*pair) is not None for pair in itertools.combinations(regions, 2)):

@@ -49,6 +49,12 @@ def lengths(box: Box) -> tuple[int, ...]:
     return tuple(span.stop - span.start for span in box)
 
 
+def clipped(box: Box, shape: Iterable[int]) -> Box:
+    """The part of a box that lies in an array. The box may have open ends."""
+    spans = (range(length)[span] for span, length in zip(box, shape, strict=True))
+    return tuple(slice(span.start, span.start + len(span), 1) for span in spans)
+
+
 def overlap(left: Box, right: Box) -> Box | None:
     """The elements that two boxes share, or None."""
     spans = tuple(

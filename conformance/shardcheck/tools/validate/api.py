@@ -70,6 +70,8 @@ def validate(
         return run.result(is_complete=True)
     except ShardrefError as error:
         raise ShardcheckError(f"{without_secrets(os.fspath(location))}: {error}") from None
+    except RecursionError:
+        raise ShardcheckError("the metadata or the folders are nested too deeply") from None
 
 
 def _results(

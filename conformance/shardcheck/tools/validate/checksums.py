@@ -1,6 +1,7 @@
 """Which bytes of an array a checksum covers. That decides how much `valid` is worth."""
 
-from shardcheck.tools.datasets.documents import codec_lists, configuration_of, extension_name
+from shardcheck.audit.levels import name_of
+from shardcheck.tools.datasets.documents import codec_lists, configuration_of
 from shardref.core.documents import Json
 
 _ALWAYS = ("crc32c", "gzip", "crc32", "adler32", "fletcher32", "jenkins_lookup3", "zlib", "bz2")
@@ -20,5 +21,5 @@ def covered(document: Json) -> tuple[bool, bool]:
 
 
 def _has_checksum(codec: Json) -> bool:
-    name = extension_name(codec).removeprefix("numcodecs.")
+    name = name_of(codec).removeprefix("numcodecs.")
     return name in _ALWAYS or (name == "zstd" and configuration_of(codec).get("checksum") is True)

@@ -40,7 +40,7 @@ def check_on_cluster(run: Run, address: str) -> Iterator[tuple[Task, ShardResult
     with client:
         try:
             yield from _results(run, client)
-        except (KilledWorker, FutureCancelledError, OSError, ImportError) as error:
+        except (KilledWorker, FutureCancelledError, OSError, ImportError, RuntimeError) as error:
             run.stop(f"the Dask cluster at {name} failed: {error}")
 
 

@@ -5,11 +5,10 @@ Readers such as zarr-python trust the copy, so a stale copy makes them return wr
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 
 from shardcheck.tools.datasets.hierarchy import Hierarchy, consolidated
-from shardcheck.tools.datasets.nodes import GROUP, Node
-from shardref import Limits, ShardrefError, parse_metadata
+from shardcheck.tools.datasets.nodes import GROUP, Node, parse_node
+from shardref import LimitError, Limits, Metadata
 from shardref.core.documents import Json
 
 _DEFAULTS: dict[str, Json] = {"attributes": {}, "storage_transformers": []}
@@ -50,24 +49,27 @@ def _differing(copy: Json, node: Node, limits: Limits) -> list[str]:
         return [] if copy == real else ["everything"]
     names = sorted((copy.keys() | real.keys()) - {"consolidated_metadata"})
     members = [name for name in names if _text(copy, name) != _text(real, name)]
-    with suppress(ShardrefError):
-        meaning = parse_metadata({**real, "attributes": {}}, limits=limits)
-        return [
-            name
-            for name in members
-            if name == "attributes" or not _means(meaning, real, copy, name, limits)
-        ]
-    return members
+    if not members or not node.metadata or node.unknown:
+        return members
+    meaning = _meaning(real, limits)
+    return [
+        name
+        for name in members
+        if name == "attributes" or _meaning(_mixed(real, copy, name), limits) != meaning
+    ]
 
 
-def _means(meaning: object, real: Json, copy: Json, name: str, limits: Limits) -> bool:
-    """Whether the array stays the same if it takes one member from the copy."""
-    mixed = {key: value for key, value in {**real, "attributes": {}}.items() if key != name}
-    mixed |= {name: copy[name]} if copy.get(name) is not None else {}
+def _mixed(real: Json, copy: Json, name: str) -> Json:
+    """The real document with one member taken from the copy."""
+    others = {key: value for key, value in real.items() if key != name}
+    return others if copy.get(name) is None else {**others, name: copy[name]}
+
+
+def _meaning(document: Json, limits: Limits) -> Metadata | None:
     try:
-        return parse_metadata(mixed, limits=limits) == meaning
-    except ShardrefError:
-        return False
+        return parse_node(json.dumps(document, default=float).encode(), limits).metadata
+    except LimitError:
+        return None
 
 
 def _text(document: Json, name: str) -> str:

@@ -204,9 +204,10 @@ class Run:
         for prefix in list(nodes) if self.target.key is None else []:
             self._check_of(prefix).report.warnings += stale_copies(self._hierarchy, prefix)
         for prefix in self._hierarchy.children.keys() - nodes.keys():
-            if any(nodes.get(outer, Node()).kind == GROUP for outer in prefixes(prefix)):
-                warning = "it lies in a group and holds arrays or groups, but has no zarr.json"
-                reports[prefix] = NodeReport(prefix[:-1], _FOLDER, warnings=[warning])
+            is_in_group = any(nodes.get(outer, Node()).kind == GROUP for outer in prefixes(prefix))
+            if is_in_group or (prefix[:-1] or self.target.place).endswith(".zarr"):
+                warning = "it seems to be a group and holds arrays or groups, but has no zarr.json"
+                reports[prefix] = NodeReport(prefix[:-1] or ".", _FOLDER, warnings=[warning])
         for prefix, shards in self._lost.items():
             warning = f"it has no zarr.json, but seems to hold the shards of an array: {shards}"
             reports[prefix] = NodeReport(prefix[:-1] or ".", _FOLDER, warnings=[warning])

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from shardcheck.audit.shards import chunk_fault, framing_remarks, map_shard
+from shardcheck.audit.chunks import chunk_fault, framing_remarks
+from shardcheck.audit.shards import map_shard
 from shardcheck.tools.datasets.findings import Finding, summed
 from shardcheck.tools.datasets.nodes import UNSHARDED, Node
 from shardcheck.tools.validate.compare import compare_shard
