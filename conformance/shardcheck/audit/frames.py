@@ -122,7 +122,10 @@ def _blosc_faults(codec: Blosc, data: bytes) -> Iterator[DamagedDataError]:
     }
     if codec.shuffle != "noshuffle":
         settings["typesize"] = typesize, stride
-    if codec.blocksize and blocksize not in _block_sizes(codec.blocksize, typesize, nbytes):
+    may_split = codec.cname != "zstd" or not flags & 0x10
+    if codec.blocksize and blocksize not in _block_sizes(
+        codec.blocksize, typesize, nbytes, may_split
+    ):
         settings["blocksize"] = blocksize, codec.blocksize
     for name, (stored, asked) in settings.items():
         if stored != asked:
@@ -134,8 +137,8 @@ def _effective_shuffle(shuffle: str, typesize: int) -> str:
     return "noshuffle" if (shuffle, typesize) == ("shuffle", 1) else shuffle
 
 
-def _block_sizes(asked: int, typesize: int, nbytes: int) -> set[int]:
+def _block_sizes(asked: int, typesize: int, nbytes: int, may_split: bool) -> set[int]:
     """The size asked for, and what c-blosc makes of it for whole blocks and for split ones."""
-    split = min(max(min(asked, 2**18) * typesize, 2**16), 2**20)
+    split = min(max(min(asked, 2**18) * typesize, 2**16), 2**20) if may_split else asked
     sizes = {min(size, nbytes) for size in (asked, max(asked, 128), split)}
     return {asked, *sizes, *(size - size % typesize for size in sizes)}

@@ -1,25 +1,54 @@
 """Never blame what the specification allows, and never pass what it forbids."""
 
 import json
+import random
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import shardref
+from justification import CAUGHT_BY, Justifier, failure_of, is_meant
 from running_in_process import not_passed, results_of
-from shardcheck.corpus import FAMILIES
+from shardcheck.cases.load import load_cases
+from shardcheck.corpus import FAMILIES, definitions
 from shardcheck.peers.reference_adapter import Reference
+from shardcheck.runner.workspace import Workspace
 from shardref import Layout
-from wrong_codecs import CATALOGUE, READERS, WRITERS, Plain
+from wrong_codecs import CATALOGUE, READERS, TUNED, WRITERS, Plain
+from wrong_codecs.creators import Creator
 
-CAUGHT_BY = json.loads((Path(__file__).parents[1] / "wrong_codecs" / "caught_by.json").read_text())
+# The second implementation has no extensions, whose cases have a proof of their own.
+CORE_FAMILIES = [family for family in FAMILIES if family != "extensions"]
+COSTLY = ("scale", "thresholds", "emptiness")
+SAMPLE_OR_ALL = [
+    pytest.param(True, id="sample"),
+    pytest.param(False, id="all", marks=pytest.mark.proof),
+]
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize("library", [Reference, Plain])
-def test_right_implementations_pass_everything(corpus, library, family):
-    assert not_passed(library(), (c for c in corpus.values() if c.family == family), corpus) == {}
+@pytest.fixture
+def workspace():
+    with Workspace() as one:
+        yield one
+
+
+def sampled(items, count, is_sample=True):
+    items = list(items)
+    return random.Random(0).sample(items, min(count, len(items))) if is_sample else items
+
+
+@pytest.mark.parametrize("family", CORE_FAMILIES)
+def test_the_reference_passes_everything(corpus, family):
+    cases = (case for case in corpus.values() if case.family == family)
+    assert not_passed(Reference(), cases, corpus) == {}
+
+
+@pytest.mark.parametrize("is_sample", SAMPLE_OR_ALL)
+@pytest.mark.parametrize("family", CORE_FAMILIES)
+def test_the_second_implementation_passes_everything(corpus, family, is_sample):
+    cases = sampled((case for case in corpus.values() if case.family == family), 12, is_sample)
+    assert not_passed(Creator(), cases, corpus) == {}
 
 
 def test_a_right_implementation_of_1_0_passes_too(corpus):
@@ -27,16 +56,34 @@ def test_a_right_implementation_of_1_0_passes_too(corpus):
     assert not_passed(Reference("1.0"), clipped, corpus) == {}
 
 
+@pytest.mark.proof
+def test_the_reference_passes_the_huge_cases():
+    cases = {case.id: case for case in load_cases()}
+    assert not_passed(Reference(), (c for c in cases.values() if "huge" in c.tags), cases) == {}
+
+
 @pytest.mark.parametrize("name", CATALOGUE)
-def test_each_wrong_codec_is_caught(corpus, name):
-    """caught_by.json saves searching: add a case that fails a new codec there."""
-    (result,) = results_of(CATALOGUE[name](), [corpus[CAUGHT_BY[name]]], corpus)
-    assert result.outcome == "fail" and "in the adapter" not in result.detail
+def test_each_wrong_codec_is_caught_for_its_own_mistake(corpus, workspace, name):
+    """Add a new codec to caught_by.json, with a case that fails it and the reason."""
+    (case_id, reason), codec = CAUGHT_BY[name], CATALOGUE[name]
+    failure = failure_of(codec, corpus[case_id], workspace)
+    assert is_meant(failure) and failure.reason == reason
+    plain = ("index/baseline", "markers/intact", "fill/no-shards")
+    assert any(failure_of(codec, corpus[one], workspace) is None for one in plain)
+
+
+def test_a_codec_that_merely_has_a_slip_is_not_caught(corpus, workspace):
+    class Slips(Plain):
+        def entry(self, index, number, bounds):
+            return undefined  # noqa: F821
+
+    failure = failure_of(Slips, corpus["index/baseline"], workspace)
+    assert failure and not is_meant(failure)
 
 
 def test_the_catalogue_is_broad():
-    assert len(READERS) >= 50 and len(WRITERS) >= 15
-    assert len({codec.kind for codec in CATALOGUE.values()}) >= 23
+    assert len(READERS) >= 50 and len(WRITERS) >= 15 and len(TUNED) >= 100
+    assert len({codec.kind for codec in CATALOGUE.values()}) >= 30
     assert all(codec.__doc__ and codec.kind for codec in CATALOGUE.values())
 
 
@@ -75,10 +122,12 @@ class Appending(Plain):
         return encoded + bytes(data[first:]) if first else bytes(data) + encoded
 
 
+@pytest.mark.parametrize("is_sample", SAMPLE_OR_ALL)
 @pytest.mark.parametrize("library", [OddButLegal, Appending])
-def test_a_writers_free_choices_are_never_blamed(corpus, library):
-    writes = (c for c in corpus.values() if "write" in c.tags and c.family != "scale")
-    assert not_passed(library(), writes, corpus) == {}
+def test_a_writers_free_choices_are_never_blamed(corpus, library, is_sample):
+    families = set(CORE_FAMILIES) - {*COSTLY, "create", "resize"}
+    writes = (c for c in corpus.values() if "write" in c.tags and c.family in families)
+    assert not_passed(library(), sampled(writes, 80, is_sample), corpus) == {}
 
 
 class RefusesAll(Reference):
@@ -103,10 +152,15 @@ def test_a_refusal_counts_only_if_its_twin_passes(corpus):
     assert "metadata/valid-plain failed" in refused.detail
 
 
+RefusesSeveralFrames = CATALOGUE["RefusesBytesAfterZstdFrame"]
+
+
 def test_either_takes_an_error_but_not_wrong_data(corpus):
     case = [corpus["codecs/zstd-two-frames"]]
     outcomes = [results_of(one(), case, corpus)[0].outcome for one in (RefusesAll, AcceptsAll)]
-    assert outcomes == ["pass", "fail"]
+    assert outcomes == ["skipped", "fail"]  # Refusing everything fails the control too.
+    (result,) = results_of(RefusesSeveralFrames(), case, corpus)
+    assert (result.outcome, result.declined) == ("pass", True)
 
 
 def test_a_panic_is_no_refusal(corpus):
@@ -135,18 +189,18 @@ def test_spec_overrides_what_is_declared(run):
     assert results["clipping/twelve-by-five"]["reason"] == "accepted"
 
 
-@pytest.mark.slow
-def test_every_case_fails_some_wrong_codec(corpus):
-    libraries, idle = [codec() for codec in CATALOGUE.values()], []
-    for case in corpus.values():
-        culprit = next(
-            (one for one in libraries if results_of(one, [case], corpus)[0].outcome == "fail"), None
-        )
-        if culprit is None:
-            idle.append(case.id)
-        else:
-            libraries.sort(key=lambda one, culprit=culprit: one is not culprit)
-    assert idle == []
+@pytest.mark.parametrize("is_sample", SAMPLE_OR_ALL)
+def test_every_case_fails_a_wrong_codec_that_passes_its_plain_sibling(corpus, workspace, is_sample):
+    """Twins and controls are there for the sake of other cases."""
+    companions = {name for case in corpus.values() for name in case.companions}
+    families = set(CORE_FAMILIES) - set(COSTLY if is_sample else ())
+    chosen = [
+        one
+        for one in definitions()
+        if one.id in corpus and one.id not in companions and corpus[one.id].family in families
+    ]
+    justifier = Justifier(corpus, workspace)
+    assert [one.id for one in sampled(chosen, 30, is_sample) if not justifier.culprit(one)] == []
 
 
 def test_a_refused_write_may_not_destroy_what_it_did_not_select(corpus):

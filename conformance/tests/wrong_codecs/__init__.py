@@ -1,18 +1,33 @@
 """The catalogue of wrong codecs. Each is `Plain` with one plausible mistake."""
 
-from wrong_codecs import combinations, metadata, readers, writers
+from wrong_codecs import (
+    checksums,
+    combinations,
+    creators,
+    frames,
+    metadata,
+    readers,
+    servers,
+    shortcuts,
+    thresholds,
+    writers,
+)
 from wrong_codecs.plain import Plain
 
 
 def _codecs_in(*modules):
-    return {
+    codecs = {
         name: codec
         for module in modules
         for name, codec in vars(module).items()
         if isinstance(codec, type) and issubclass(codec, Plain) and codec.kind
     }
+    for name, codec in codecs.items():
+        codec.__name__ = name  # Those that a function made have none of their own.
+    return codecs
 
 
 READERS = _codecs_in(readers, metadata)
 WRITERS = _codecs_in(writers)
-CATALOGUE = {**READERS, **WRITERS, **_codecs_in(combinations)}
+TUNED = _codecs_in(thresholds, checksums, shortcuts, frames, servers)
+CATALOGUE = {**READERS, **WRITERS, **_codecs_in(combinations, creators), **TUNED}

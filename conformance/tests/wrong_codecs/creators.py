@@ -198,6 +198,3 @@ class GrowingWritesZeros(Creator):
             region = (slice(old[0], shape[0], 1), *(slice(0, n, 1) for n in shape[1:]))
             self.write(array, region, np.zeros((shape[0] - old[0], *shape[1:]), self.type))
         return array
-
-
-WRONG_CREATORS = {name: one for name, one in dict(globals()).items() if getattr(one, "kind", None)}

@@ -224,7 +224,10 @@ class Plain(Library):
             reply = error
         with reply:
             return SimpleNamespace(
-                status=reply.status, headers=reply.headers, body=self.body(reply)
+                status=reply.status,
+                headers=reply.headers,
+                body=self.body(reply),
+                was_redirected=reply.url != url,
             )
 
     def body(self, reply):
