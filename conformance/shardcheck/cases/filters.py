@@ -1,11 +1,16 @@
 """Choosing some of the cases."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
-from shardcheck.cases.case import Case
 from shardcheck.errors import ShardcheckError, unknown
+
+if TYPE_CHECKING:  # Every command loads this module, and most never need a case.
+    from shardcheck.cases.case import Case
 
 
 @dataclass(frozen=True)

@@ -136,7 +136,14 @@ MANNERS = {
 MANNERS |= {
     f"later-{name}": _later(MANNERS[name])
     for name in (
-        *("ranges-ignored", "shorter-range", "shifted-range", "range-refused", "forbidden"),
+        *(
+            "ranges-ignored",
+            "shorter-range",
+            "wider-range",
+            "shifted-range",
+            "range-refused",
+            "forbidden",
+        ),
         *("no-content", "unavailable", "dropped", "cut-body", "cut-body-no-length"),
     )
 }

@@ -8,22 +8,9 @@ from shardcheck.recipes.build import Definition, build_with_twins
 # The plainest come first, so that `-x` stops at the most telling failure.
 FAMILIES = (
     *("index", "layout", "geometry", "keys", "codecs", "types", "fill", "nesting", "clipping"),
-    *(
-        "selection",
-        "scale",
-        "usage",
-        "write",
-        "update",
-        "create",
-        "resize",
-        "pairs",
-        "baseline",
-        "metadata",
-        "damage",
-        "http",
-        *("shortcuts", "emptiness", "markers", "framings", "compression", "thresholds"),
-        *("checksums", "servers"),
-    ),
+    *("selection", "scale", "usage", "write", "update", "create", "resize", "pairs", "baseline"),
+    *("metadata", "damage", "http", "shortcuts", "emptiness", "markers", "framings"),
+    *("compression", "thresholds", "checksums", "servers", "extensions"),
 )
 
 

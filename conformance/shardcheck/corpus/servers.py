@@ -12,7 +12,8 @@ family = Family("servers", since="2", by_rule=True)
 
 # Each read has a shard to itself, so each meets a temporary manner. No checksum hides a mistake.
 STEPS = tuple(Read((slice(*span),), http=True) for span in ((10, 14), (16, 32), (36, 48)))
-ONLY_LATER = ("shifted-range", "cut-body-no-length")  # An index that they spoil only gives errors.
+# An index that these spoil gives an error even in a careless client.
+ONLY_LATER = ("wider-range", "shifted-range", "cut-body-no-length")
 AT_END = tuple(name for name in MANNERS if name not in ONLY_LATER)
 AT_START = ("no-content-range", "ranges-ignored")
 

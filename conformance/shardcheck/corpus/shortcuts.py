@@ -50,7 +50,7 @@ for name, arrangement in ARRANGEMENTS.items():
     purpose = f"A shard is nearly dense and in order, but {arrangement.what}."
     add(name, purpose, LAYOUT, _vector(sharding((4,))), **changes)
     if name in ("middle-swapped", "erased-in-place", "shared-in-place"):
-        steps = (Write((slice(8, 12),)), Write((slice(13, 14),)), Write((slice(44, 48),)))
+        steps = (Write((slice(13, 14),)), Write((slice(8, 12),)), Write((slice(44, 48),)))
         purpose = f"An update cannot find a chunk by its number, since {arrangement.what}."
         add(f"{name}-update", purpose, LAYOUT, _vector(sharding((4,))), steps=steps, **changes)
 for name in ("middle-swapped", "erased-in-place"):
