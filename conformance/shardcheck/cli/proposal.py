@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from shardcheck.cases.case import Case
 from shardcheck.cli.options import PATH, Command
 from shardcheck.files import check_outputs
 from shardref import VERSIONS
 
 if TYPE_CHECKING:
     from shardcheck.adapters.implementations import Implementation
+    from shardcheck.cases.case import Case
     from shardcheck.tools.spec.proposal import Proposal
 
 
@@ -74,7 +74,7 @@ def proposal_option(command: Command) -> Command:
 
 
 def with_proposal(
-    implementations: "list[Implementation]", cases: list[Case]
+    implementations: "list[Implementation]", cases: "list[Case]"
 ) -> "tuple[list[Implementation], list[Case]]":
     """What `run` has to work with, under the proposal if there is one."""
     if (proposal := given_proposal()) is None:
