@@ -106,6 +106,12 @@ def shard_counts(metadata: Metadata) -> tuple[int, ...]:
     return tuple(axis.locate(length - 1) + 1 if length else 0 for axis, length in pairs)
 
 
+def whole_shards_shape(metadata: Metadata) -> tuple[int, ...]:
+    """The shape that the array would have if it reached the far edge of its last shards."""
+    pairs = zip(metadata.grid.axes, shard_counts(metadata), strict=True)
+    return tuple(axis.span(count - 1).stop if count else 0 for axis, count in pairs)
+
+
 def shard_positions(metadata: Metadata) -> Iterator[Position]:
     """Every shard that holds part of the array, lazily however many there are."""
 

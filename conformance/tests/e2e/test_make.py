@@ -272,6 +272,11 @@ def test_an_enormous_array_that_stores_little(cli, run, option, regions):
     assert [one["outcome"] for one in run("reference", "--corpus", "out")[1].values()] == ["pass"]
 
 
+def test_stored_fill_reaches_beyond_the_edge(tmp_path):
+    (made,) = shardcheck.make(tmp_path, shape=5, shard=4, inner=1, layout="stored-fill")
+    assert shardcheck.validate(made.array, values=made.values).arrays[0].chunks == 8
+
+
 def test_filled_regions_of_a_small_array(tmp_path):
     options = {"shape": (4, 6), "shard": (2, 6), "inner": (2, 3), "fill": 0}
     (made,) = shardcheck.make(tmp_path, **options, filled="2:4,1:2", values=np.uint16([[7], [8]]))

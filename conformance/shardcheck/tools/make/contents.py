@@ -5,11 +5,12 @@ of those bytes, so that a large fixture needs little more memory than its files.
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from shardcheck.audit.places import Box, shard_positions
+from shardcheck.audit.places import Box, whole_shards_shape
 from shardcheck.errors import ShardcheckError
 from shardcheck.files import format_json
 from shardcheck.protocol.data import Values, from_bytes, to_bytes
@@ -69,10 +70,9 @@ def write_store(
     """The files of an array that holds some blocks."""
     array = _array(store := MemoryStore(), document, layout)
     if layout.store_fill and not is_sparse:  # Store even the chunks beyond the array's edge.
-        for position in shard_positions(array.metadata):
-            shard = array.metadata.chunk(position)
-            data = array.metadata.codecs.encode(shard.filled(), shard)
-            store.set(array.metadata.key_encoding.encode(position), data)
+        padded = array.metadata.array.with_shape(whole_shards_shape(array.metadata))
+        array = replace(array, metadata=replace(array.metadata, array=padded))
+        array.write(padded.fill_element())
     for block in blocks:
         array.write(block.values(array.metadata.array), block.box)
     return {"zarr.json": array.document, **store.values}
