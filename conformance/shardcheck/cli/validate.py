@@ -2,7 +2,6 @@
 
 import io
 import json
-import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from shardcheck.cli import options
 from shardcheck.cli.progress import progress_bar
 from shardcheck.cli.proposal import VERSION, proposal_option
 from shardcheck.files import check_outputs, write_text
+from shardcheck.runner.interrupts import uninterrupted
 from shardcheck.text import one_line
 from shardcheck.tools.datasets.findings import Finding
 from shardcheck.tools.datasets.locations import local_input
@@ -85,11 +85,7 @@ def command(location: str, strict: bool, json_file: Path | None, **given: Any) -
         with progress_bar() as progress:
             result = validate(location, progress=progress, on_finding=show, **given)
     except ValidationInterrupted as interruption:
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # A second Ctrl-C would lose them.
-        try:
-            _keep(interruption.validation, json_file or given["resume"], inputs)
-        finally:
-            signal.signal(signal.SIGINT, handler)
+        _keep(interruption.validation, json_file or given["resume"], inputs)
         raise
     _report(result, json_file)
     sys.exit(result.exit_status(strict))
@@ -108,7 +104,8 @@ def _report(result: Validation, json_file: Path | None) -> None:
     """The file comes first, since Ctrl-C may also have ended whatever reads the text."""
     try:
         if json_file:
-            json.dump(result.to_json(), text := io.StringIO(), indent=1)  # Leaner than `dumps`.
-            write_text(json_file, text.getvalue() + "\n")
+            with uninterrupted():
+                json.dump(result.to_json(), text := io.StringIO(), indent=1)  # Leaner than `dumps`.
+                write_text(json_file, text.getvalue() + "\n")
     finally:
         click.echo("\n".join(map(one_line, summary(result))), err=str(json_file) == "-")

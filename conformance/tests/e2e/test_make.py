@@ -277,6 +277,19 @@ def test_stored_fill_reaches_beyond_the_edge(tmp_path):
     assert shardcheck.validate(made.array, values=made.values).arrays[0].chunks == 8
 
 
+def test_damage_keeps_the_layout(tmp_path):
+    options = {"layout": "gaps", "codecs": "crc32c", "damage": "changed-chunk"}
+    shardcheck.make(tmp_path, shape=4, inner=2, **options)
+    assert [one.unused_bytes for one in shardcheck.validate(tmp_path).arrays] == [15, 15]
+
+
+def test_a_raw_type_comes_with_a_control_that_runs(cli, run):
+    cli("make", "out", "--shape", "4", "--inner", "2", "--type", "r16", "--empty", "0:1")
+    assert [one["outcome"] for one in run("reference", "--corpus", "out")[1].values()] == [
+        "pass"
+    ] * 2
+
+
 def test_filled_regions_of_a_small_array(tmp_path):
     options = {"shape": (4, 6), "shard": (2, 6), "inner": (2, 3), "fill": 0}
     (made,) = shardcheck.make(tmp_path, **options, filled="2:4,1:2", values=np.uint16([[7], [8]]))

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from shardcheck.audit.levels import name_of
+from shardcheck.audit.levels import levels, name_of
 from shardcheck.cases.save import save_folders
 from shardcheck.errors import ShardcheckError, unknown
 from shardcheck.recipes.faults.damage import DAMAGES
@@ -136,6 +136,11 @@ def _plan(options: Options, document: Json, room: int) -> tuple[Plan, Any]:
     plan = plan_array(document, source, options, room)
     if not isinstance(plan.metadata.codecs.array_to_bytes, Sharding):
         raise ShardcheckError("that array is not sharded")
+    try:
+        list(levels(document))
+    except ValueError:  # A case's tags come from the document alone, without any codec's code.
+        problem = "a codec from another package changes the rank before the shard"
+        raise ShardcheckError(f"cannot make a case in which {problem}") from None
     values: object = "fill" if options["empty"] == "all" else source
     if isinstance(values, np.ndarray):  # A list of many values would take too much memory.
         digests = [hashlib.sha256(block.data).digest() for block in plan.blocks]

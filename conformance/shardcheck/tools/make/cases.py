@@ -52,7 +52,8 @@ def make_case(plan: Plan, aim: Aim | None, root: Path, name: str) -> tuple[Fixtu
 
 
 def _case(definition: Definition, files: Files, blocks: list[RegionValues]) -> Case:
-    """The files exist already, so the recipe is asked for no values."""
+    """The files exist already, so the recipe is asked for no values. They are saved as files."""
+    definition = replace(definition, recipe=replace(definition.recipe, by_rule=False))
     nothing = whole(0 for _ in definition.recipe.document["shape"])
     built = BuiltStore.of(
         replace(definition.recipe, window=nothing, edit=lambda stored, _: stored.update(files))

@@ -62,8 +62,8 @@ def source_of(given: Any) -> str | Values:
 
 def plan_array(document: Json, source: str | Values, options: Options, room: int) -> Plan:
     """`room` is how many bytes of values the limit still allows."""
-    metadata = parse_metadata(document, options["spec"])
     layout = parse.parse_layout(options["order"], options["layout"], options["seed"])
+    metadata = parse_metadata(document, options["spec"], layout=layout)
     array, empty = metadata.array, options["empty"]
     regions = _filled(options["filled"], array.shape)
     whole_shards = layout.store_fill and options["filled"] is None
