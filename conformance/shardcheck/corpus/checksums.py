@@ -109,13 +109,17 @@ for name, (what, checksum, codecs) in PLACES.items():
         control=intact,
     )
 
-for name, framing in (("gzip", "gzip-many-members"), ("zstd", "zstd-many-frames")):
+# Unusual frames often take another path, such as that for streams.
+for name, framings in {
+    "gzip": ("gzip-many-members", "gzip-every-field", "gzip-flushed"),
+    "zstd": ("zstd-many-frames", "zstd-windows", "zstd-skippable-first", "zstd-sizes"),
+}.items():
     add(
-        f"{name}-changed-in-last-frame",
-        f"A chunk is several {name} frames, and the last has changed under its old checksum.",
-        f"{CHANGED} ruling.several-frames",
-        _shards(3, PLACES[name][2]),
-        fault=spoilt(f"changed-under-{name}-checksum", Checksum(1, framing=framing)),
+        f"{name}-changed-in-other-framings",
+        f"A chunk has changed under a wrong checksum, and is in turn {', '.join(framings)}.",
+        f"{CHANGED} {name}.format",
+        _shards(len(framings), PLACES[name][2]),
+        fault=spoilt(f"changed-under-{name}-checksum", Checksum(1, framings=framings)),
         expect="either",
         control=f"checksums/{name}-intact",
     )

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import s_
 
 from shardcheck.corpus.shared.family import Family
-from shardcheck.recipes.metadata import BIG, LITTLE, Json, array, sharding, transpose, zstd
+from shardcheck.recipes.metadata import BIG, LITTLE, VLEN, Json, array, sharding, transpose, zstd
 from shardcheck.recipes.recipe import Write
 
 family = Family("emptiness", since="2", by_rule=True)
@@ -89,3 +89,15 @@ add(
     rows(5, 16, fill=FILL),
     steps=(Write(values=CANCELLING),),
 )
+
+for name, fill, others in (
+    ("strings", "é", ["é\0", "é\0x", "é ", "É", "e\u0301", "è", "", "éé"]),
+    ("strings-empty", "", ["\0", "\0x", " ", "\ufeff", "0"]),
+):
+    texts = np.array([[fill, other, fill] for other in others], object)
+    add(
+        name,
+        "One string in each chunk differs from the fill value, by a NUL, a space or the like.",
+        array(texts.shape, texts.shape, sharding((1, 3), VLEN), data_type="string", fill=fill),
+        steps=(Write(values=texts),),
+    )

@@ -43,6 +43,28 @@ for name in ("low-half-marker", "high-half-marker", "signed-marker"):
         twin=INTACT_UPDATE,
     )
 
+add(
+    "offset-of-neighbour",
+    f"In a shard that is read whole, {DAMAGES['offset-of-neighbour'].what}.",
+    "ruling.damage sharding.entry",
+    VECTOR,
+    fault=damage("offset-of-neighbour"),
+    expect="refusal",
+    twin=INTACT,
+)
+ALONE = Recipe(VECTOR, holes=((slice(0, 4),), (slice(6, 8),)))
+INTACT_ALONE = add("intact-alone", "One entry of a shard is not empty.", MARKER, ALONE)
+for name in ("empty-offset-only", "empty-nbytes-only"):
+    add(
+        f"{name}-alone",
+        f"A shard is not empty: every other entry is, but {DAMAGES[name].what}.",
+        f"ruling.damage {MARKER}",
+        ALONE,
+        fault=damage(name),
+        expect="refusal",
+        twin=INTACT_ALONE,
+    )
+
 COUNT = len(NEAR_MARKERS)
 LISTED = ", ".join(f"{value:#x}" for value in NEAR_MARKERS)
 WHOLE = tuple(Read((slice(4 * n, 4 * n + 4),)) for n in range(COUNT))

@@ -350,6 +350,14 @@ add(
     holes=(span(2, 1028),),
 )
 add(
+    "shards-2-to-10-write",
+    "One write reaches more than 1,024 shards, and only the last differs from the fill value.",
+    GRID,
+    array((1030,), (1,), sharding((1,)), data_type="uint8"),
+    values=None,
+    steps=(Write(values="one-byte-off"),),
+)
+add(
     "shards-2-to-16-write",
     "One write makes more than 2^16 shards, and one read takes them.",
     GRID,

@@ -68,7 +68,7 @@ def test_each_wrong_codec_is_caught_for_its_own_mistake(corpus, workspace, name)
     (case_id, reason), codec = CAUGHT_BY[name], CATALOGUE[name]
     failure = failure_of(codec, corpus[case_id], workspace)
     assert is_meant(failure) and failure.reason == reason
-    plain = ("index/baseline", "markers/intact", "fill/no-shards")
+    plain = ("index/baseline", "markers/intact", "metadata/valid-plain-no-shard")
     assert any(failure_of(codec, corpus[one], workspace) is None for one in plain)
 
 

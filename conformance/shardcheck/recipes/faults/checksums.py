@@ -31,8 +31,8 @@ class Checksum:
     is_of_index: bool = False
     number: int = 0
     """Which of that chain's checksums, from the innermost. It counts on from shard to shard."""
-    framing: str | None = None
-    """The form of the changed frame, if it is not the ordinary one."""
+    framings: tuple[str, ...] = ()
+    """The forms that the changed frame takes from shard to shard, if not the ordinary one."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,8 @@ def _spoil(data: bytes, chain: Chain, like: Representation, at: Checksum, spoil:
 
 def _forge(data: bytes, chain: Chain, like: Representation, at: Checksum, spoil: Spoil) -> bytes:
     """Encode other values. Every checksum but the chosen one is right."""
-    chain = with_framing(chain, at.framing) if at.framing else chain
+    if at.framings:
+        chain = with_framing(chain, at.framings[at.number % len(at.framings)])
     codecs = chain.bytes_to_bytes
     places = [place for place, codec in enumerate(codecs) if _checksum_span(codec)]
     if not places:

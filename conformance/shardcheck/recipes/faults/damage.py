@@ -237,6 +237,11 @@ DAMAGES = {
     ),
     "signed-marker": Damage("both fields of an entry are 2^63 - 1", _MARKER, _both(2**63 - 1)),
     "zeroed-entry": Damage("an entry is two zeros", _MARKER, _entry(lambda o, n, _: (0, 0))),
+    "offset-of-neighbour": Damage(
+        "an entry has the offset of the chunk before it, and a shorter length",
+        _SECTION,
+        _entry(lambda o, n, _: (max(o - n, 0), n - 1)),
+    ),
     "entry-in-index": Damage("an entry reaches into the index", _SECTION, _entry(_into_index)),
     "short-chunk": Damage("a chunk decodes to too few elements", "core.decoding", _resized(-1)),
     "long-chunk": Damage("a chunk decodes to too many elements", "core.decoding", _resized(+1)),
