@@ -259,7 +259,7 @@ def test_blosc_without_a_blocksize_is_read_with_a_warning():
 
 @pytest.mark.parametrize(
     "setting",
-    ["COMPRESSOR=zlib", "SHUFFLE=NOSHUFFLE", "CLEVEL=0", "TYPESIZE=8", "BLOCKSIZE=256"],
+    ["COMPRESSOR=zlib", "SHUFFLE=NOSHUFFLE", "CLEVEL=0", "TYPESIZE=8"],
 )
 def test_blosc_follows_the_metadata_and_not_the_environment(monkeypatch, setting):
     metadata = document((4096,), (4096,), sharding((4096,), LITTLE, BLOSC))

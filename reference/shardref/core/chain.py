@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from shardref.core.codecs.interfaces import ArrayToArray, ArrayToBytes, BytesToBytes
-from shardref.core.data_types import Bytes as Bytes
-from shardref.core.data_types import Values
+from shardref.core.data_types import Bytes, Values
 from shardref.core.errors import DamagedDataError, LimitError
 from shardref.core.limits import DEFAULT_LIMITS, Limits
 from shardref.core.representation import Representation
