@@ -10,8 +10,9 @@ import shardref
 from documents import LITTLE, codec, document, sharding, shards, stored
 from shardref import InvalidMetadataError, Layout, NeedsDraftError, parse_metadata
 from shardref.core.codecs.sharding import Sharding
-from shardref.core.registry import CODECS, Registry
+from shardref.core.registry import Registry
 from shardref.core.versions import Version, proposing
+from shardref.extensions.interfaces import CODECS
 
 PLAIN = document((4,), (4,), sharding((2,)))
 
