@@ -16,11 +16,12 @@ from shardref.core.data_types import view
 from shardref.core.metadata import parse_metadata
 
 DRAFT = "1.1-draft"
+MARKS = {"scale": pytest.mark.slow, "thresholds": pytest.mark.proof}  # Their shards are large.
 
 
 @pytest.mark.parametrize(
     "family",
-    [pytest.param(name, marks=[pytest.mark.slow] * (name == "scale")) for name in FAMILIES],
+    [pytest.param(name, marks=MARKS.get(name, ())) for name in FAMILIES],
 )
 def test_every_valid_shard_goes_through_both_paths(corpus, family):
     """The verdict tests hold the partial path to the expected values."""
@@ -45,9 +46,8 @@ def whole(file):
     if isinstance(file, bytes):
         return file
     data = mmap.mmap(-1, file.size, flags=mmap.MAP_PRIVATE)
-    for run in file.runs:
-        data.seek(run.offset)
-        data.write(run.data * run.repeat)
+    for offset, piece in file.pieces(0, file.size):
+        data[offset : offset + len(piece)] = piece
     return memoryview(data)
 
 
