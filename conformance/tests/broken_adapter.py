@@ -15,6 +15,29 @@ from pathlib import Path
 from shardcheck.peers.reference_adapter import Reference
 from shardcheck.protocol.serving import Server
 
+MISBEHAVIOURS = [
+    # The mode, the reason that is reported for it, and words of the detail.
+    ("exit", "crash", "exited with status 1"),
+    ("abort", "crash", "signal"),
+    ("caught-panic", "crash", "crashed"),
+    ("close-output", "crash", "closed its standard output"),
+    ("die-after", "crash", "after it had answered"),
+    ("late-die-after", "crash", "after it had answered"),
+    ("hang", "timeout", "--timeout"),
+    ("endless-line", "protocol", "longer than"),
+    ("log", "protocol", "logging to standard error"),
+    ("not-utf8", "protocol", "UTF-8"),
+    ("wrong-id", "protocol", '"id"'),
+    ("bad-status", "protocol", "'fine'"),
+    ("twice", "protocol", "more than one line"),
+    ("late-twice", "protocol", "more than one line"),
+    ("no-file", "protocol", 'no "data" file'),
+    ("huge-file", "wrong-data", "huge file"),
+    ("short-file", "wrong-data", "3 bytes"),
+    ("swap-bytes", "wrong-data", "byte order"),
+    ("alter", "invalid-output", "altered c/0/0"),
+    ("refuse", "refused", "was refused"),
+]
 MODE, ARGUMENT = (*sys.argv[1:], "")[:2]
 HOSTILE = "</script><img src=x onerror=\"document.title='owned'\">"
 HOSTILE += " \x1b[31m[red] | `x` ]]> \0\ud800\n::error::boom"
@@ -25,7 +48,7 @@ def say(reply):
 
 
 def misbehave(mode, request, answer):
-    data, array = Path(request["data"]), Path(request["array"])
+    data, array = Path(request.get("data", os.devnull)), Path(request["array"])
     error = {"id": request["id"], "status": "error", "message": HOSTILE}
     match mode:
         case "exit":
@@ -54,6 +77,12 @@ def misbehave(mode, request, answer):
         case "refuse" | "hostile":
             print(HOSTILE.encode(errors="replace").decode(), file=sys.stderr, flush=True)
             say(error)
+        case "unsupported":
+            say({**error, "unsupported": True})
+        case "fail-once":
+            is_first = not Path(ARGUMENT).exists()
+            Path(ARGUMENT).touch()
+            say(error if is_first else answer())
         case "no-file":
             say({"id": request["id"], "status": "ok"})
         case "child-holds-pipes":

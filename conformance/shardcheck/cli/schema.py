@@ -6,12 +6,19 @@ from shardcheck.cases.format import CaseFile
 from shardcheck.protocol.messages import REPLIES, REQUESTS
 from shardcheck.results.report import ReportFile
 from shardcheck.schemas import schema_text
+from shardcheck.tools.diagnose.document import DiagnosisFile
 
-RECORDS = {"case": [CaseFile], "request": REQUESTS, "reply": REPLIES, "report": [ReportFile]}
+RECORDS = {
+    "case": [CaseFile],
+    "request": REQUESTS,
+    "reply": REPLIES,
+    "report": [ReportFile],
+    "diagnosis": [DiagnosisFile],
+}
 
 
 @click.command("schema")
 @click.argument("name", type=click.Choice(list(RECORDS)))
 def command(name: str) -> None:
-    """Print the JSON Schema of a case, a protocol message or the report."""
+    """Print the JSON Schema of a case, a protocol message, the report or a diagnosis."""
     click.echo(schema_text(*RECORDS[name]), nl=False)

@@ -34,6 +34,11 @@ def harm_of(case: Case, trial: Trial) -> Harm:
         return "not-implemented" if trial.unsupported else "refuses-valid"
     if failure.reason == "accepted" and not (failure.wrong_values and not is_read):
         return "accepts-invalid"
+    may_err = any(one.expectation == "either" for one in case.versions.values())
+    if is_read and may_err and "damaged" in case.tags and failure.reason == "wrong-data":
+        return "accepts-invalid"
+    if case.requests[trial.step].op == "create" and "invalid-metadata" in case.tags:
+        return "accepts-invalid"  # It left a zarr.json behind, but there were no values to lose.
     broken = clauses().get(failure.clause or "")
     if failure.reason == "invalid-output" and (
         failure.level or (broken and broken.level == "should")

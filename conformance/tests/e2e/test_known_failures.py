@@ -23,6 +23,11 @@ TWO = ["-k", "index/at-*", "--known-failures", "known.txt"]
         ("index-start kind=crash", 1, "Stale known failure"),
         ("index-start\nindex/at-end", 1, "line 2: index/at-end"),
         ("index-start\nindex/typo", 0, "no case matches known.txt, line 2"),
+        ("when index-start kind=refused op=read  # why", 0, "known, 1 case: why"),
+        ("when nested or index-start rank >= 2", 0, "1 known"),
+        ("when index-start rank>=3", 1, "1 failed"),
+        ("when index-start kind=wrong-data", 1, "1 failed"),
+        ("when index-start op=write", 1, "1 failed"),
         ("index-start\nnested  # not run, so not stale", 0, "1 known"),
     ],
 )
@@ -48,7 +53,11 @@ def test_files_as_people_save_them(tmp_path, encoding, ending):
         ("nested (not yet)", "a reason goes after #"),
         ("index/at-start not done yet", "stands alone"),
         ("kind=crash", "names no case"),
-        ("format 2", "newer shardcheck"),
+        ("when", "at least one trait"),
+        ("when nested or kind=crash", "at least one trait"),
+        ("when rank>3", "not a case id, pattern, tag or trait"),
+        ("when nested op=reed", "try read"),
+        ("format 3", "newer shardcheck"),
     ],
 )
 def test_a_mistake_is_reported_with_its_line(tmp_path, line, words):

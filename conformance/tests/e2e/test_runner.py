@@ -1,4 +1,4 @@
-"""The runner outlives its subject: each misbehaviour costs one case, and gets a clear verdict."""
+"""An adapter that misbehaves fails one case with a clear message, and the run goes on."""
 
 import json
 import os
@@ -12,9 +12,11 @@ from pathlib import Path
 import psutil
 import pytest
 
+from broken_adapter import MISBEHAVIOURS
 from schema_check import check_against
 from shardcheck.adapters.base import AdapterError, Timeouts
 from shardcheck.adapters.process import ProcessAdapter
+from wrong_adapter import wrong
 
 THREE = ["-k", "index/at-end", "-k", "index/at-start", "-k", "index/location-omitted", "-j", 1]
 
@@ -28,31 +30,7 @@ def is_gone(pid_file):
         return True
 
 
-@pytest.mark.parametrize(
-    ("mode", "reason", "words"),
-    [
-        ("exit", "crash", "exited with status 1"),
-        ("abort", "crash", "signal"),
-        ("caught-panic", "crash", "crashed"),
-        ("close-output", "crash", "closed its standard output"),
-        ("die-after", "crash", "after it had answered"),
-        ("late-die-after", "crash", "after it had answered"),
-        ("hang", "timeout", "--timeout"),
-        ("endless-line", "protocol", "longer than"),
-        ("log", "protocol", "logging to standard error"),
-        ("not-utf8", "protocol", "UTF-8"),
-        ("wrong-id", "protocol", '"id"'),
-        ("bad-status", "protocol", "'fine'"),
-        ("twice", "protocol", "more than one line"),
-        ("late-twice", "protocol", "more than one line"),
-        ("no-file", "protocol", 'no "data" file'),
-        ("huge-file", "wrong-data", "huge file"),
-        ("short-file", "wrong-data", "3 bytes"),
-        ("swap-bytes", "wrong-data", "byte order"),
-        ("alter", "invalid-output", "altered c/0/0"),
-        ("refuse", "refused", "was refused"),
-    ],
-)
+@pytest.mark.parametrize(("mode", "reason", "words"), MISBEHAVIOURS)
 def test_a_misbehaviour_costs_one_case(run, broken, mode, reason, words):
     _, results = run(*THREE, "--timeout", 2 if mode == "hang" else 30, *broken(mode), status=1)
     assert [result["outcome"] for result in results.values()] == ["pass", "fail", "pass"]
@@ -65,7 +43,7 @@ def test_a_second_answer_to_the_last_case_is_noticed(run, broken):
     assert results["index/at-start"]["reason"] == "protocol"
 
 
-def test_standard_error_means_nothing_and_is_shown_with_failures(run, broken):
+def test_standard_error_is_not_judged_but_is_shown_with_failures(run, broken):
     run(*THREE, *broken("flood"))
     output, _ = run(*THREE, *broken("exit"), status=1)
     assert "stderr: giving up" in output
@@ -127,8 +105,8 @@ def test_results_are_the_same_at_any_number_of_jobs(run, broken):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
-@pytest.mark.parametrize("signal_", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_keeps_the_results_and_leaves_nothing(broken, tmp_path, signal_):
+@pytest.mark.parametrize("signals", ["INT", "TERM", "HUP", "INT INT INT"])
+def test_an_interrupt_keeps_the_results_and_leaves_nothing(broken, tmp_path, signals):
     scratch, pid = tmp_path / "scratch", tmp_path / "pid"
     scratch.mkdir()
     command = [
@@ -152,9 +130,12 @@ def test_an_interrupt_keeps_the_results_and_leaves_nothing(broken, tmp_path, sig
     ) as process:
         while process.poll() is None and not (pid.exists() and pid.read_text()):
             time.sleep(0.05)
-        process.send_signal(signal_)
+        for name in signals.split():
+            process.send_signal(signal.Signals[f"SIG{name}"])
+            time.sleep(0.005)
     report = json.loads((tmp_path / "r.json").read_text())
-    assert (process.returncode, report["complete"]) == (130, False)
+    # A further Ctrl-C may end the interpreter itself, once the report is safe.
+    assert process.returncode in (130, -signal.SIGINT) and not report["complete"]
     assert [result["outcome"] for result in report["implementations"][0]["results"]] == ["pass"] * 2
     assert is_gone(pid) and not list(scratch.iterdir())
 
@@ -206,10 +187,17 @@ def test_a_failure_teaches_and_its_command_repeats_it(run, cli, broken):
     assert {"requests.jsonl", "0.bin", "group"} == {path.name for path in kept.iterdir()}
 
 
-def test_one_missing_feature_reads_as_one_problem(run, broken):
-    output, results = run("--family", "layout", "--family", "index", *broken("refuse"), status=1)
-    failed = sum(result["outcome"] == "fail" for result in results.values())
-    assert f"{failed} failures tagged index-start, where 0 pass" in output
+def test_the_summary_puts_the_worst_harm_first_and_points_to_diagnose(run, broken):
+    chosen = ["-k", "index/location-omitted", "-k", "write/baseline", "-k", "keys/v2-dot"]
+    adapter = wrong("LocationRequired", "AlwaysSlash", "WritesZlibChecksum")
+    output, _ = run(*chosen, *adapter, status=1)
+    headings = ["Stored data is lost", "Wrong values are read", "Valid data is refused"]
+    assert sorted(headings, key=output.index) == headings
+    assert "To find the bugs: shardcheck diagnose --cmd" in output
+
+    output, results = run(*THREE, *broken("unsupported"), status=1)
+    assert "Not implemented" in output and "Valid data is refused" not in output
+    assert results["index/at-start"]["harm"] == "not-implemented"
 
 
 @pytest.mark.parametrize(
@@ -222,6 +210,8 @@ def test_one_missing_feature_reads_as_one_problem(run, broken):
         (["reference", "--corpus", "absent"], "not a folder"),
         (["reference", "--json", "."], "cannot write"),
         (["reference", "--known-failures", "absent.txt"], "cannot read"),
+        (["reference", "--json", "/"], "cannot write"),
+        (["reference", "--timeout", "nan"], "--timeout"),
         (["--python", "python3"], "needs the name"),
     ],
 )

@@ -6,9 +6,10 @@ from collections.abc import Hashable
 
 from shardcheck.runner.patterns import FILL_FOR_DATA
 from shardcheck.tools.diagnose.causes import Cause, Terms
+from shardcheck.tools.diagnose.phrases import worth_saying
 from shardcheck.tools.diagnose.search import harm_rank
 
-_USES = {"write", "create", "update", "partial", "absent-shard", "empty-entries"}
+_USES = {"absent-shard", "empty-entries"}
 _ALIKE = {
     "^select:(list|points)$": "select",
     "^(inner|after):(gzip|zstd|blosc)$": r"\1",
@@ -66,7 +67,7 @@ def _kind(cause: Cause) -> Hashable:
     if "near-fill" in terms:  # Values that look like the fill value come in many forms.
         return "near-fill", op, terms & {"type:complex", "other-nan"}
     if is_about_fill or not example.expected.valid:  # Metadata is read in the same way for any use.
-        return _alike(terms - _USES), example.symptom
+        return _alike(frozenset(worth_saying(terms)) - _USES), example.symptom
     return (_alike(terms), op, example.harm) if _alike(terms) != terms else cause
 
 

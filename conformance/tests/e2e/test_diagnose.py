@@ -1,0 +1,197 @@
+"""`shardcheck diagnose` turns failures into causes, each with an example and a control."""
+
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from schema_check import check_against
+from shardcheck.runner.patterns import BYTES_SWAPPED
+from wrong_adapter import wrong
+
+FEW = ["--family", "index", "--family", "keys", "-j", 1]
+
+
+@pytest.fixture
+def diagnose(cli):
+    def invoke(*arguments, status=1):
+        output = cli("diagnose", "--json", "d.json", *arguments, status=status)
+        document = json.loads(Path("d.json").read_text())
+        check_against("diagnosis", document, "the diagnosis")
+        return output, document["implementations"][0]
+
+    return invoke
+
+
+def test_two_bugs_give_two_causes_with_examples_and_controls(diagnose, run, cli):
+    output, found = diagnose(*FEW, *wrong("AlwaysSlash", "LocationRequired"))
+    first, second = found["causes"]
+    assert (first["harm"], second["harm"]) == ("wrong-values", "refuses-valid")
+    assert "fill value" in first["title"] and "index_location" in second["title"]
+    assert second["trigger"] == [["index-location-omitted"]]
+    assert found["unexplained"] == found["flaky"] == []
+    assert output.index(first["title"]) < output.index(second["title"])
+
+    for cause in found["causes"]:
+        assert cause["example"] in cli(*shlex.split(cause["repeat"])[1:], status=1)
+        assert json.loads(cause["metadata"])["shape"] == [1] and cause["byte_map"]
+    for fault, example in (("AlwaysSlash", first), ("LocationRequired", second)):
+        _, results = run("--corpus", "diagnosis", *wrong(fault), status=1)
+        failed = [name for name, result in results.items() if result["outcome"] == "fail"]
+        assert (failed, len(results)) == ([example["example"]], 4)
+
+
+def test_a_bug_that_another_hides_is_found(diagnose, cli):
+    layout = ["--shape", "4,6", "--inner", "2,3", "--index-location", "start"]
+    cli("make", "made", *layout, "--codecs", "bytes:big,gzip")
+    _, found = diagnose("--corpus", "made", *wrong("IndexAlwaysAtEnd", "ByteOrderIgnored"))
+    assert found["failures"] == 1
+    assert [(cause["pattern"], cause["trigger"]) for cause in found["causes"]] == [
+        (BYTES_SWAPPED, [["big-endian"]]),
+        (None, [["index-start"]]),
+    ]
+
+
+def test_where_a_size_is_the_trigger_the_threshold_is_found(diagnose, cli):
+    cli("make", "made", "--shape", "30,40", "--shard", "30,40", "--inner", "1,2")
+    _, found = diagnose("--corpus", "made", *wrong("ChunkNumbersOf8Bits"))
+    (cause,) = found["causes"]
+    assert cause["trigger"] == [["chunks-per-shard>=257"]]
+
+
+@pytest.mark.slow
+def test_it_works_on_what_fuzz_saved_and_its_lines_cover_fuzz(diagnose, cli):
+    adapter, search = wrong("OffsetsAfterIndex"), ["fuzz", "--seed", 1, "--examples", 20]
+    cli(*search, "-x", *adapter, status=1)
+    known = ["--known-failures", "k"]
+    _, found = diagnose(
+        "--corpus", "findings", *known, "--update-known-failures", *adapter, status=0
+    )
+    assert [cause["trigger"] for cause in found["causes"]] == [[["index-start"]]]
+
+    chosen = ["--family", "index", "-k", "*at-start*", "--family", "write", "--family", "damage"]
+    diagnose(*chosen, *known, "--update-known-failures", *adapter, status=0)
+    assert "Known, Mixture" in cli(*search, *known, *adapter)
+
+
+def test_a_cause_is_one_line_that_goes_stale_and_excuses_no_other_kind(diagnose, run, broken):
+    known = ["--known-failures", "k"]
+    diagnose(*FEW, *known, "--update-known-failures", *wrong("LocationRequired"), status=0)
+    (line,) = [line for line in Path("k").read_text().splitlines() if line.startswith("when")]
+    assert line.startswith("when index-location-omitted kind=refused op=read  # ")
+    assert "format 2" in Path("k").read_text()
+
+    unseen = ["--tag", "index-location-omitted", "--without", "write", *known]
+    assert any(
+        result.get("known") for result in run(*unseen, *wrong("LocationRequired"))[1].values()
+    )
+    run("-k", "index/location-omitted", *known, *broken("always-shift"), status=1)
+    assert (
+        "Stale known failure"
+        in run("--tag", "index-location-omitted", *known, *wrong(), status=1)[0]
+    )
+
+
+def test_a_failure_that_does_not_repeat_is_flaky(diagnose, broken, tmp_path):
+    output, found = diagnose("-k", "index/at-*", *broken("fail-once", tmp_path / "failed"))
+    assert (found["flaky"], found["causes"]) == (["index/at-start"], [])
+    assert "Flaky" in output
+
+
+def test_a_right_adapter_has_no_causes(diagnose):
+    output, found = diagnose("reference", "-k", "index/at-*", status=0)
+    assert found["causes"] == [] and "No case failed" in output
+
+
+def test_time_that_runs_out_keeps_the_failures(diagnose, broken):
+    arguments = ["-k", "index/at-*", "--timeout", 1, "--time", 0.01]
+    output, found = diagnose(*arguments, *broken("hang"), status=None)
+    assert found["stopped"] and "stopped early" in output
+    assert json.loads(Path("d.json").read_text())["complete"] is False
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
+def test_an_interrupt_keeps_the_causes_found_so_far(tmp_path):
+    """The adapter hangs on the first experiment for the second, less harmful failure."""
+    (tmp_path / "adapter.py").write_text("""
+import pathlib, time
+from shardcheck import serve
+from shardcheck.peers.reference_adapter import Reference
+
+class Library(Reference):
+    refusals = 0
+
+    def read(self, array, selection):
+        if b'"v2"' in array.document:
+            self.refusals += 1
+            if self.refusals > 1:
+                pathlib.Path("waiting").touch()
+                time.sleep(600)
+            raise ValueError("no such keys")
+        return super().read(array, selection) + (b'"start"' in array.document)
+
+serve(Library())
+""")
+    command = [sys.executable, "-m", "shardcheck", "diagnose", "--json", "d.json", "-j", "1"]
+    command += ["-k", "index/at-start", "-k", "keys/v2-dot", "--", sys.executable, "adapter.py"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as process:
+        while process.poll() is None and not (tmp_path / "waiting").exists():
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+    (found,) = json.loads((tmp_path / "d.json").read_text())["implementations"]
+    assert (process.returncode, found["stopped"]) == (130, "interrupted")
+    assert [cause["cases"] for cause in found["causes"]] == [["index/at-start"]]
+    assert (tmp_path / "diagnosis" / found["causes"][0]["example"] / "case.json").exists()
+
+
+def test_hostile_text_stays_text(diagnose, broken):
+    arguments = ["-k", "index/at-start", "-v", "--markdown", "d.md", "--html", "d.html"]
+    output, _ = diagnose(*arguments, *broken("hostile"))
+    assert "\x1b" not in output and not any(
+        line.lstrip().startswith("::") for line in output.splitlines()
+    )
+    outside_fences = "".join(Path("d.md").read_text().split("```")[::2])
+    assert "<" not in outside_fences and "What the specification requires" in outside_fences
+    assert "<img" not in Path("d.html").read_text()
+
+
+@pytest.mark.slow
+def test_the_page_in_a_browser(diagnose, broken):
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("there is no Chromium on the PATH")
+    from playwright.sync_api import expect, sync_playwright
+
+    both = [
+        word
+        for mode in ("swap-bytes", "hostile")
+        for word in ("--cmd", shlex.join(broken(mode)[1:]))
+    ]
+    diagnose("-k", "index/at-start", "--html", "d.html", *both)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page, events = browser.new_page(viewport={"width": 375, "height": 700}), []
+        page.on("pageerror", events.append)
+        page.on("request", lambda request: events.append(request.url))
+        page.goto(Path("d.html").absolute().as_uri())
+        expect(page.locator("h3")).to_have_text(["Wrong values are read", "Valid data is refused"])
+        expect(page.locator(".picture")).to_be_hidden()
+        for summary in page.locator(".cause > summary").all():
+            summary.click()
+        expect(page.locator(".picture .wrong").first).to_be_visible()
+        expect(page.locator("pre", has_text="</script><img").first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        assert (page.title(), page.locator("img").count(), len(events)) == (
+            "shardcheck diagnosis",
+            0,
+            1,
+        )

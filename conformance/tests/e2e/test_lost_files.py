@@ -1,0 +1,81 @@
+"""No output lands on an input, and an interrupt leaves nothing half written."""
+
+import os
+import shutil
+import signal
+import stat
+from pathlib import Path
+
+import pytest
+
+from shardcheck.cases.load import built_in_folder
+from shardcheck.corpus import definitions
+
+
+@pytest.fixture(autouse=True)
+def _small_corpus(monkeypatch):
+    """Building the whole corpus would take most of these tests' time."""
+    few = [one for one in definitions() if one.id.startswith("index/at-")]
+    monkeypatch.setattr("shardcheck.corpus.definitions", lambda: few)
+
+
+ONE = ["-k", "index/at-start"]
+
+
+def snapshot():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "run reference --known-failures k --json k",
+        "run reference --known-failures k --html ./sub/../k",
+        "run reference --known-failures new --update-known-failures --junit new",
+        "run reference --json same --html same",
+        "run reference --corpus cases --json cases/index/at-start/case.json",
+        "run reference --like cases/index/at-start/array --json cases/index/at-start/array/c/0/0",
+        "run --json k -- ./k",
+        "diagnose reference --known-failures k --markdown k",
+        "diagnose reference --corpus cases --out cases",
+        "report r.json --html r.json",
+    ],
+)
+def test_an_output_is_refused_where_an_input_is(cli, arguments):
+    shutil.copytree(built_in_folder() / "index" / "at-start", "cases/index/at-start")
+    cli("run", "reference", *ONE, "--json", "r.json")
+    Path("k").write_text("index/at-start  # mine\n")
+    before = snapshot()
+    assert "cannot write" in cli(*arguments.split(), status=2)
+    assert snapshot() == before
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sets POSIX modes")
+def test_a_private_file_stays_private(cli, broken):
+    Path("k").touch(0o600)
+    cli("run", *ONE, "--known-failures", "k", "--update-known-failures", *broken("refuse"))
+    assert "index/at-start" in Path("k").read_text()
+    assert stat.S_IMODE(Path("k").stat().st_mode) == 0o600
+
+
+def test_generate_refuses_a_foreign_manifest_before_it_writes(cli):
+    Path("cases").mkdir()
+    Path("cases/manifest.json").write_text('{"name": "somebody else\'s"}')
+    before = snapshot()
+    assert "manifest.json" in cli("generate", "cases", *ONE, status=2)
+    assert snapshot() == before
+
+
+def test_an_interrupted_generate_leaves_no_cases_without_a_manifest(cli, monkeypatch):
+    write_bytes = Path.write_bytes
+
+    def interrupted(path, data):
+        if path.name == "case.json":
+            signal.raise_signal(signal.SIGINT)
+        return write_bytes(path, data)
+
+    monkeypatch.setattr(Path, "write_bytes", interrupted)
+    cli("generate", "cases", "-k", "index/at-*", status=130)
+    monkeypatch.setattr(Path, "write_bytes", write_bytes)
+    if any(Path().rglob("case.json")):
+        cli("generate", "cases", "-k", "index/at-*", "--check")
