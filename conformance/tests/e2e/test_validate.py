@@ -31,6 +31,7 @@ def folder(tmp_path):
     return tmp_path / "a"
 
 
+@pytest.mark.slow
 def test_it_agrees_with_the_corpus(corpus, tmp_path):
     for case in corpus.values():
         write_files(case.store, tmp_path / case.id)
