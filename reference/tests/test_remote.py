@@ -244,3 +244,14 @@ def test_the_environment_does_not_override_an_endpoint_in_silence(monkeypatch):
     monkeypatch.setenv("AWS_ENDPOINT_URL_S3", "http://127.0.0.1:1")
     with pytest.raises(StoreError, match="would override"):
         read("s3://data/a", endpoint="http://127.0.0.1:2", **S3_OPTIONS)
+
+
+def test_a_compressed_object_is_not_called_invalid():
+    def answer(request):
+        return READABLE["ranges of gzip"](BUCKET[request.key], request.wanted)
+
+    with (
+        serving(BUCKET, intercept=answer) as (url, _),
+        pytest.raises(StoreError, match="Content-Encoding"),
+    ):
+        read("s3://data/a", endpoint=url, **S3_OPTIONS)

@@ -96,6 +96,8 @@ class _Object:
 
     def _fetch(self, span: Any) -> Part:
         reply = self.store.get(self.key, options={"range": span})
+        if "gzip" in reply.attributes.get("Content-Encoding", ""):
+            raise StoreError("an object with the Content-Encoding gzip cannot be read in ranges")
         size = self._check_version(reply.meta)
         return Part(reply.bytes().to_bytes(), size)
 
