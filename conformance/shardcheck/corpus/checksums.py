@@ -109,6 +109,17 @@ for name, (what, checksum, codecs) in PLACES.items():
         control=intact,
     )
 
+add(
+    "chunk-changed-among-equals",
+    "A chunk has changed under its old checksum, which is also that of the chunks read before it.",
+    f"{CHANGED} crc32c.checksum",
+    _shards(3, PLACES["chunk"][2]),
+    values=np.tile(np.arange(1000, 1004, dtype=np.uint16), 12),
+    fault=spoilt("changed-under-chunk-checksum", CHUNK),
+    expect="either",
+    control="checksums/chunk-intact",
+)
+
 # Unusual frames often take another path, such as that for streams.
 for name, framings in {
     "gzip": ("gzip-many-members", "gzip-every-field", "gzip-flushed"),

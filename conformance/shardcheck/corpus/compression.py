@@ -63,8 +63,14 @@ for name, codec in {"gzip": gzip(), "zstd": CHECKED, "blosc": BITS}.items():
     add(f"{name}-large", what, inner(codec, length=LARGE), length=LARGE)
 add(
     "zstd-nested",
-    "zstd in and after nested shards",
-    sharding((1024,), inner(CHECKED, length=512), CHECKED),
+    "zstd in nested shards, and with other settings after them",
+    sharding((1024,), inner(CHECKED, length=512), zstd()),
+)
+add(
+    "blosc-twice",
+    "blosc in a shard, and with other settings after it",
+    inner(blosc(clevel=0)),
+    BITS,
 )
 for name, codec in {"gzip": gzip(), "zstd": CHECKED}.items():
     add(f"{name}-tiny", f"{name} on chunks of 4 bytes", inner(codec, length=2), length=4)

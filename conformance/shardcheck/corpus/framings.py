@@ -12,7 +12,6 @@ from shardcheck.recipes.recipe import Read, Recipe, Write
 family = Family("framings", since="2")
 add = family.add
 LENGTH = 700
-MAY_BE_REFUSED = ("ruling.several-frames", "ruling.limits", "ruling.frame-unlike-metadata")
 
 
 def _recipe(compressor: Json, length: int = LENGTH, chunks: int = 1) -> Recipe:
@@ -30,7 +29,7 @@ CONTROLS = {
     for name, codec in ORDINARY.items()
 }
 for name, framing in FRAMINGS.items():
-    compressor, may_be_refused = name.partition("-")[0], framing.ruling in MAY_BE_REFUSED
+    compressor, may_be_refused = name.partition("-")[0], framing.may_be_refused
     turns = len(framing.turns)
     add(
         name,

@@ -7,36 +7,14 @@ from numpy import s_
 
 from shardcheck.cases.runs import Run, SparseFile
 from shardcheck.corpus.shared.family import Family
-from shardcheck.recipes.faults.shard_edit import InapplicableError, Shard
+from shardcheck.recipes.faults.shard_edit import spread
 from shardcheck.recipes.metadata import LITTLE, array, blosc, gzip, sharding, zstd
-from shardcheck.recipes.recipe import Edit, Files, Read, Write
+from shardcheck.recipes.recipe import Files, Read, Write
 from shardref import Layout, Metadata
-from shardref.core.codecs.sharding import Sharding
 
 family = Family("scale")
 add = family.add
 INDEX = "sharding.index-shape sharding.index-size"
-
-
-def spread(*offsets: int) -> Edit:
-    """Move the chunks of a vector's one shard to these offsets, in a sparse file."""
-
-    def edit(files: Files, metadata: Metadata) -> None:
-        data, codec = files.get("c/0"), metadata.codecs.array_to_bytes
-        if not isinstance(data, bytes) or not isinstance(codec, Sharding):
-            raise InapplicableError("the first shard of a vector is not stored")
-        shard = Shard(data, codec, metadata.chunk((0,)))
-        index, chunks = shard.index(), shard.chunks().values()
-        if not len(index) == len(chunks) <= len(offsets):
-            raise InapplicableError("the shard has empty chunks, or more chunks than offsets")
-        index[:, 0] = offsets[: len(index)]
-        runs = [Run(offset, bytes(chunk)) for offset, chunk in zip(offsets, chunks, strict=False)]
-        end, encoded = int(index.sum(axis=1).max()), shard.encode_index(index)
-        at_start = codec.index_location == "start"
-        runs.append(Run(0 if at_start else end, encoded))
-        files["c/0"] = SparseFile(end if at_start else end + len(encoded), tuple(runs))
-
-    return edit
 
 
 def _fold_markers(files: Files, metadata: Metadata) -> None:

@@ -4,9 +4,11 @@ Tuned libraries copy a dense shard in bulk, merge neighbouring ranges, skip the 
 write covers it, encode a repeated chunk once, and set memory to a fill value byte by byte.
 """
 
+import zlib
 from typing import Any
 
 import numpy as np
+from crc32c import crc32c
 from numpy import s_
 
 from shardcheck.corpus.shared.family import Family
@@ -178,6 +180,23 @@ for name, shape in {"small": (24, 12), "large": (12, 5000)}.items():
         values="one-byte-off-constant",
         steps=(Write(values="one-byte-off-constant"), Read()),
     )
+
+COLLIDING = [
+    *(bytes.fromhex(digits) for digits in ("0102020100000000", "0201010200000000")),
+    *(
+        start + sum_of(start).to_bytes(4, "little")
+        for sum_of in (crc32c, zlib.crc32)
+        for start in (b"this", b"that")
+    ),
+]
+add(
+    "chunks-with-equal-hashes",
+    "Pairs of chunks differ, but have the same sum and Adler-32, CRC-32C, or CRC-32.",
+    "core.encoding",
+    array((24,), (24,), sharding((4,))),
+    values=None,
+    steps=(Write(values=np.frombuffer(b"".join(COLLIDING), "<u2")),),
+)
 
 # Fill values that look like one repeated byte, or like zero.
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy import s_
 
-from shardcheck.corpus.scale import spread
 from shardcheck.corpus.shared.family import Family
 from shardcheck.protocol.selections import Points
+from shardcheck.recipes.faults.shard_edit import spread
 from shardcheck.recipes.metadata import (
     BIG,
     CRC,

@@ -29,6 +29,11 @@ class Framing:
     ruling: str | None = None
 
     @property
+    def may_be_refused(self) -> bool:
+        """Whether an error is as good as the right values."""
+        return self.ruling not in (None, _RARE)
+
+    @property
     def turns(self) -> tuple[Reframe, ...]:
         """The forms that successive chunks take."""
         return self.reframe if isinstance(self.reframe, tuple) else (self.reframe,)

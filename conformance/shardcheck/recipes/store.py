@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from shardcheck.audit.arrays import array_faults
-from shardcheck.audit.places import shard_counts
+from shardcheck.audit.places import shard_counts, whole_shards_shape
 from shardcheck.cases.case import ReadRequest, Request
 from shardcheck.cases.stores import CaseStore
 from shardcheck.files import format_json
@@ -68,12 +68,6 @@ class BuiltStore:
             raise InapplicableError("nobody could detect that damage in this array")
 
 
-def _whole_shards(metadata: Metadata) -> tuple[int, ...]:
-    """The array's shape, were it to reach the far edge of its last shards."""
-    pairs = zip(metadata.grid.axes, shard_counts(metadata), strict=True)
-    return tuple(axis.span(count - 1).stop if count else 0 for axis, count in pairs)
-
-
 def _write_store(recipe: Recipe, metadata: Metadata, model: Model) -> Files:
     store, text = MemoryStore(), (format_json(recipe.document) + "\n").encode()
     if recipe.is_sparse:
@@ -81,7 +75,9 @@ def _write_store(recipe: Recipe, metadata: Metadata, model: Model) -> Files:
     if recipe.values is not None and not recipe.creates:
         writing, values, selection = metadata, model.values, model.window
         if recipe.beyond_edge or (recipe.layout.store_fill and not recipe.window):
-            writing = replace(metadata, array=metadata.array.with_shape(_whole_shards(metadata)))
+            writing = replace(
+                metadata, array=metadata.array.with_shape(whole_shards_shape(metadata))
+            )
             values = position(writing.array, 5) if recipe.beyond_edge else writing.array.filled()
             view(values, selection)[...] = model.values
             selection = ()
@@ -100,7 +96,7 @@ def _write_store(recipe: Recipe, metadata: Metadata, model: Model) -> Files:
 
 
 def _store_tags(recipe: Recipe, metadata: Metadata, files: Files) -> set[str]:
-    overhangs = _whole_shards(metadata) != metadata.array.shape
+    overhangs = whole_shards_shape(metadata) != metadata.array.shape
     possible, stored = math.prod(shard_counts(metadata)), len(files) - 1
     facts = {
         "overhang": overhangs,

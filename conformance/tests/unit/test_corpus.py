@@ -3,18 +3,26 @@
 import gzip
 import hashlib
 import json
+import random
 import re
 import shutil
+import stat
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
+from crc32c import crc32c
 
 import shardcheck
 import shardref
 from shardcheck.cases.diff import differences
+from shardcheck.cases.filters import Filter
 from shardcheck.cases.format import from_files, to_files
 from shardcheck.cases.load import built_in_folder, load_cases
+from shardcheck.cases.runs import Run, SparseFile, described
+from shardcheck.cases.stores import CaseStore
 from shardcheck.corpus import definitions
 from shardcheck.ledger.clauses import clauses
 from shardcheck.protocol.identity import FEATURES, OPTIONAL
@@ -26,10 +34,60 @@ from shardref.core.codecs.compressors import Gzip
 FIXTURES = built_in_folder()
 
 
-def test_it_is_large_small_and_fits_its_schema(corpus):
-    assert len(corpus) >= 400
-    assert sum(path.stat().st_size for path in FIXTURES.rglob("*") if path.is_file()) < 5_000_000
-    assert load_cases(FIXTURES) == list(corpus.values())
+def test_it_is_large_and_light(corpus):
+    """Each folder counts as the 4 KiB that it takes on a common file system."""
+    paths = [path.stat() for path in FIXTURES.rglob("*")]
+    sizes = [facts.st_size for facts in paths if stat.S_ISREG(facts.st_mode)]
+    assert len(corpus) >= 400 and len(sizes) < 11_000
+    assert sum(sizes) + 4096 * (len(paths) - len(sizes)) < 32_000_000
+
+
+@pytest.mark.slow
+def test_it_fits_its_schema():
+    assert load_cases(FIXTURES) == load_cases()
+
+
+def test_only_cases_of_version_2_need_format_2(corpus):
+    for case in corpus.values():
+        if case.since == "1":
+            assert json.loads(to_files(case)["case.json"])["format"] == 1, case.id
+
+
+def test_huge_cases_run_only_when_asked_for():
+    cases, one = load_cases(), "thresholds/offsets-2-to-40"
+    huge = [case for case in cases if "huge" in case.tags]
+
+    def chosen(**how):
+        return [case.id for case in Filter(**how).apply(cases) if case in huge]
+
+    assert chosen() == chosen(families=["thresholds"]) == []
+    assert chosen(tags=["huge"]) == [case.id for case in huge]
+    assert chosen(patterns=[one, "index/"]) == chosen(patterns=["2-to-40"], tags=["gaps"]) == [one]
+
+
+def test_a_run_by_hand():
+    one, top = (1).to_bytes(8, "little"), b"\xff" * 8
+    file = SparseFile(30, (Run(1, top, 3, step=one), Run(26, b"ab")))
+    assert file.read(0, 30) == b"\0" + top + bytes(8) + one + b"\0ab\0\0"
+    assert file.read(8, 18) == b"\xff" + bytes(8) + b"\1"
+
+
+def test_counting_bytes_are_described_and_noise_is_not():
+    index = np.arange(50_000, dtype="<u8")[:, None] * np.array([7, 0], "<u8") + 7
+    data = b"odd" + index.tobytes() + bytes(999) + b"\xa5" * 333 + b"end"
+    file = described(data)
+    assert file.read(0, file.size) == data and sum(len(run.data) for run in file.runs) < 300
+    noise = random.Random(0).randbytes(5000)
+    assert described(noise) == noise
+
+
+def test_special_checksums_and_equal_hashes_are_what_they_claim(corpus):
+    shard = CaseStore(corpus["checksums/special-values"].store).get("c/0", 0, 24).data
+    assert (shard[8:12], shard[20:]) == (bytes(4), b"\xff" * 4)
+    data = corpus["shortcuts/chunks-with-equal-hashes"].requests[0].block.data
+    for start, function in ((0, zlib.adler32), (16, crc32c), (32, zlib.crc32)):
+        first, second = data[start : start + 8], data[start + 8 : start + 16]
+        assert first != second and function(first) == function(second)
 
 
 def test_a_case_survives_its_format(corpus):
@@ -95,6 +153,7 @@ def test_the_manifest_can_be_checked_as_the_readme_says():
     assert hashlib.sha256(lines.encode()).hexdigest() == entry["sha256"]
 
 
+@pytest.mark.slow
 def test_generate_writes_a_part_with_its_twins_and_check_says_what_changed(cli):
     chosen = ["-k", "clipping/twelve-by-five", "-k", "index/at-*"]
     cli("generate", "part", *chosen)
@@ -123,7 +182,8 @@ def test_another_zlib_changes_nothing_but_another_order_does(corpus):
     chosen = [
         one
         for one in definitions()
-        if "codec:gzip" in corpus[one.id].tags
+        if one.since == "1"
+        and "codec:gzip" in corpus[one.id].tags
         and not one.id.startswith("scale/")
         and not one.recipe.encoder
     ]

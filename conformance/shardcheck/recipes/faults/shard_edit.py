@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from shardcheck.audit.places import shard_at
+from shardcheck.cases.runs import Run, SparseFile
 from shardcheck.errors import ShardcheckError
 from shardcheck.recipes.recipe import Edit, Files
 from shardref import Layout, Metadata
@@ -121,3 +122,24 @@ def on_shard(
 def shard_keys(files: Files) -> list[str]:
     """The keys of the stored shards, in the order in which they were written."""
     return [key for key in files if key != "zarr.json"]
+
+
+def spread(*offsets: int) -> Edit:
+    """Move the chunks of a vector's one shard to these offsets, in a sparse file."""
+
+    def edit(files: Files, metadata: Metadata) -> None:
+        data, codec = files.get("c/0"), metadata.codecs.array_to_bytes
+        if not isinstance(data, bytes) or not isinstance(codec, Sharding):
+            raise InapplicableError("the first shard of a vector is not stored")
+        shard = Shard(data, codec, metadata.chunk((0,)))
+        index, chunks = shard.index(), shard.chunks().values()
+        if not len(index) == len(chunks) <= len(offsets):
+            raise InapplicableError("the shard has empty chunks, or more chunks than offsets")
+        index[:, 0] = offsets[: len(index)]
+        runs = [Run(offset, bytes(chunk)) for offset, chunk in zip(offsets, chunks, strict=False)]
+        end, encoded = int(index.sum(axis=1).max()), shard.encode_index(index)
+        at_start = codec.index_location == "start"
+        runs.append(Run(0 if at_start else end, encoded))
+        files["c/0"] = SparseFile(end if at_start else end + len(encoded), tuple(runs))
+
+    return edit

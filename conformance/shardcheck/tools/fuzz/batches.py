@@ -101,7 +101,16 @@ class Batch:
         @given(st.sampled_from(targets).flatmap(definitions))
         def try_example(definition: Definition) -> None:
             # Hypothesis spends most examples on small variations of the last, which finds less.
-            document = json.dumps(definition.recipe.document)
+            recipe = definition.recipe
+            document = json.dumps(
+                [
+                    recipe.document,
+                    recipe.framing,
+                    recipe.arrangement,
+                    recipe.server,
+                    bool(recipe.edit),
+                ]
+            )
             assume(document not in seen or check.is_shrinking)
             seen.add(document)
             check.try_example(definition)
@@ -126,7 +135,7 @@ def repeatable() -> Iterator[None]:
     """
     names = vars(providers)
     if not {"_get_local_constants", "Constants", "CONSTANTS_CACHE"} <= set(names):
-        yield
+        yield  # The test of this patch then fails. A user loses only the repeating of a seed.
         return
     original, names["_get_local_constants"] = names["_get_local_constants"], names["Constants"]
     names["CONSTANTS_CACHE"].cache.clear()

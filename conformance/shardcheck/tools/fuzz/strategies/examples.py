@@ -25,6 +25,7 @@ from shardcheck.tools.fuzz.strategies.arrays import (
 )
 from shardcheck.tools.fuzz.strategies.damage import damaged
 from shardcheck.tools.fuzz.strategies.requests import changes, reads, resizes
+from shardcheck.tools.fuzz.strategies.tuned import tuned
 
 _STORED = ("position", "position", "position", "noise", "extremes", "striped")
 # Those that are faults in any document.
@@ -64,12 +65,15 @@ def stores(draw: st.DrawFn, document: Json) -> Recipe:
 
 @st.composite
 def definitions(draw: st.DrawFn, capabilities: Capabilities = EVERYTHING) -> Definition:
-    """Reads, writes, updates, clipped shapes, invalid metadata and damage."""
+    """Any kind of request, clipped shapes, invalid metadata, damage, and cases for tuned code."""
     kinds = ["read"] * 3 + ["clipped"] * 2 + ["damaged"] * 4 + ["miswritten"] * 2
     kinds = kinds * capabilities.has("read") or ["read"] * (not capabilities.has("create"))
     kinds += (["write"] * 2 + ["update"] * 7) * capabilities.has("write")
     kinds += [kind for kind in ("create", "resize") if capabilities.has(kind)] * 2
+    kinds += ["tuned"] * 9 * capabilities.has("read")
     kind = one_of(draw, kinds)
+    if kind == "tuned":
+        return draw(tuned(capabilities))
     clipped = True if kind == "clipped" else False if kind in ("damaged", "miswritten") else None
     document = draw(documents(capabilities, clipped))
     recipe, shape = draw(stores(document)), tuple(document["shape"])
