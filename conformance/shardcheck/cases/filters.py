@@ -45,6 +45,16 @@ class Filter:
             raise ShardcheckError("no case matches" if cases else "there is no case.json there")
         return chosen
 
+    def may_choose(self, case_id: str) -> bool:
+        """False if the id alone rules a case out, so that it need not be built."""
+        if self.tags or self.clauses or self.without:  # Their names are checked against all cases.
+            return True
+        in_family = not self.families or case_id.partition("/")[0] in self.families
+        globs = (
+            pattern if set(pattern) & set("*?[") else f"*{pattern}*" for pattern in self.patterns
+        )
+        return in_family and (not self.patterns or any(fnmatchcase(case_id, g) for g in globs))
+
     def _keeps(self, case: Case, globs: list[str]) -> bool:
         return (
             (not globs or any(fnmatchcase(case.id, glob) for glob in globs))

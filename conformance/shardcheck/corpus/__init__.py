@@ -2,8 +2,7 @@
 
 from importlib import import_module
 
-from shardcheck.cases.case import Case
-from shardcheck.recipes.build import Definition, build_with_twins
+from shardcheck.recipes.build import Definition
 
 # The plainest come first, so that `-x` stops at the most telling failure.
 FAMILIES = (
@@ -18,8 +17,3 @@ def definitions() -> list[Definition]:
     """Every definition, in the order of the corpus."""
     families = (import_module(f"{__name__}.{name}").family for name in FAMILIES)
     return [definition for family in families for definition in family.definitions]
-
-
-def build_corpus() -> list[Case]:
-    """Every case, with each twin before the cases that lean on it."""
-    return [case for definition in definitions() for case in build_with_twins(definition)]

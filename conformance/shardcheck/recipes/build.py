@@ -83,6 +83,12 @@ def build_with_twins(
     return [*twins, case]
 
 
+def possible_ids(definition: Definition) -> list[str]:
+    """Every id that `build_with_twins` can give a case, in its order."""
+    suffixes = ("-twin-dividing", "-twin", "-dividing", "-control-dividing", "-control", "")
+    return [definition.id + suffix for suffix in suffixes]
+
+
 def control_definition(definition: Definition) -> Definition:
     """The control of a case that an error may pass."""
     given = definition.control

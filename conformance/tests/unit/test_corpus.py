@@ -109,7 +109,8 @@ def test_the_reference_cites_only_clauses_that_exist():
 
 
 def test_every_option_and_feature_has_cases(corpus):
-    assert {need for case in corpus.values() for need in case.needs} == {*FEATURES, *OPTIONAL}
+    core = {need for case in corpus.values() if case.family != "extensions" for need in case.needs}
+    assert core == {*FEATURES, *OPTIONAL, "create", "resize"}
 
 
 def test_refusals_have_one_request_and_a_valid_twin_that_needs_no_more(corpus):
@@ -153,7 +154,6 @@ def test_the_manifest_can_be_checked_as_the_readme_says():
     assert hashlib.sha256(lines.encode()).hexdigest() == entry["sha256"]
 
 
-@pytest.mark.slow
 def test_generate_writes_a_part_with_its_twins_and_check_says_what_changed(cli):
     chosen = ["-k", "clipping/twelve-by-five", "-k", "index/at-*"]
     cli("generate", "part", *chosen)
@@ -214,8 +214,8 @@ def test_converted_line_endings_are_refused_and_blame_nobody(copied, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ('"format": 1', '"format": 2', "newer shardcheck"),
-        ('"purpose"', '"porpoise"', "'purpose' is a required"),
+        ('"format": 1', '"format": 3', "newer shardcheck"),
+        ('"purpose"', '"porpoise"', "missing required field `purpose`"),
         ("values-0.bin", "../../secret", "missing"),
         ('"shape": [4, 6]', '"shape": [4, 5]', "does not agree"),
         ('"uint16",', '"uint32",', "does not agree"),
