@@ -1,7 +1,7 @@
 """A conformance suite for Zarr v3's `sharding_indexed` codec.
 
-Public, and kept stable: the names below, `shardcheck.strategies` and `shardcheck.testing`.
-Every other module is internal.
+Public, and kept stable: the names below, `shardcheck.proposals`, `shardcheck.strategies` and
+`shardcheck.testing`. Every other module is internal.
 """
 
 from importlib import import_module

@@ -30,6 +30,17 @@ def mixture(seed):
             continue
 
 
+def sample(corpus, seed, share=0.25):
+    """A seeded share of the corpus, less its large cases, which keeps a mixture to seconds."""
+    return [
+        case
+        for case in corpus.values()
+        if case.family not in ("scale", "thresholds")
+        and not {"values-by-rule", "huge-file"} & set(case.tags)
+        and random.Random(f"{case.id}{seed}").random() < share
+    ]
+
+
 def failing(codec, cases, corpus):
     return {
         result.case for result in results_of(codec(), cases, corpus) if result.outcome == "fail"

@@ -9,7 +9,7 @@ def wrong(*names):
 
 
 if __name__ == "__main__":
-    from shardcheck import serve
+    from shardcheck.protocol.serving import serve
     from wrong_codecs import CATALOGUE, Plain
 
     serve(type("Mixture", tuple(CATALOGUE[name] for name in sys.argv[1:]) or (Plain,), {})())

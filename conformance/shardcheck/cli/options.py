@@ -246,7 +246,7 @@ def exec_options(command: Command) -> Command:
 
 
 def known_options(command: Command) -> Command:
-    """Gives `subjects` the user's known failures, in place of the built-in ones."""
+    """Gives the implementations the user's known failures, in place of the built-in ones."""
 
     @functools.wraps(command)
     def wrapper(

@@ -104,7 +104,7 @@ def job_options(command: options.Command) -> options.Command:
         click.option(
             "--update-known-failures",
             is_flag=True,
-            help="Write or refresh that file from this run.",
+            help="Write or refresh the file of known failures from this run.",
         ),
         options.filter_options,
         click.option(

@@ -122,7 +122,7 @@ def test_an_interrupt_keeps_the_causes_found_so_far(tmp_path):
     """The adapter hangs on the first experiment for the second, less harmful failure."""
     (tmp_path / "adapter.py").write_text("""
 import pathlib, time
-from shardcheck import serve
+from shardcheck.protocol.serving import serve
 from shardcheck.peers.reference_adapter import Reference
 
 class Library(Reference):

@@ -128,7 +128,7 @@ def test_an_unknown_request_is_not_taken_for_a_write(cli, tmp_path, adapter):
 
 def test_wrong_values_are_never_met_with_advice_to_declare_less(cli):
     Path("adapter.py").write_text("""
-from shardcheck import serve
+from shardcheck.protocol.serving import serve
 from shardcheck.peers.reference_adapter import Reference
 
 class Library(Reference):
@@ -148,7 +148,7 @@ serve(Library())
 def test_a_hang_after_good_replies_is_not_put_down_to_buffering(cli):
     Path("adapter.py").write_text("""
 import time
-from shardcheck import serve
+from shardcheck.protocol.serving import serve
 from shardcheck.peers.reference_adapter import Reference
 
 class Library(Reference):

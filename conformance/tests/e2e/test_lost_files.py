@@ -34,7 +34,7 @@ def snapshot():
         "run reference --known-failures new --update-known-failures --junit new",
         "run reference --json same --html same",
         "run reference --corpus cases --json cases/index/at-start/case.json",
-        "run reference --like cases/index/at-start/array --json cases/index/at-start/array/c/0/0",
+        "run reference --like cases --json cases/index/at-start/array.zarr/c/0/0",
         "run --json k -- ./k",
         "diagnose reference --known-failures k --markdown k",
         "diagnose reference --corpus cases --out cases",

@@ -1,4 +1,4 @@
-"""`run --exec`, for a command with no adapter, and `run --like`, for somebody's own data."""
+"""`run --exec` for a plain command, `run --like` for somebody's own data, and `create`."""
 
 import shlex
 import sys
@@ -97,3 +97,11 @@ def test_like_tells_who_can_read_each_kind_of_array(run, cli):
     assert "wrong-data" in cli(*shlex.split(failure["repeat"])[1:], status=1)
 
     assert "no sharded" in cli("run", "reference", "--like", "real.zarr/unsharded", status=2)
+
+
+def test_created_metadata_that_differs_is_named_with_both_values(run):
+    chosen = ["--family", "create", "--tag", "index-start"]
+    _, results = run(*chosen, *wrong("CreatesWithItsOwnLocation"))
+    failures = [result for result in results.values() if result["outcome"] == "fail"]
+    assert failures and {result["level"] for result in failures} == {"should"}
+    assert all(word in failures[0]["detail"] for word in ("index_location", '"start"', '"end"'))
