@@ -163,6 +163,25 @@ class EqualByEnds(Plain):
         return self.cache.setdefault((len(data), data[:8], data[-8:]), data)
 
 
+class EqualByChecksum(Plain):
+    """Stores one chunk for all that have the same CRC-32C."""
+
+    kind = "fast paths"
+
+    def put(self, chunks, number, data):
+        super().put(chunks, number, data and self.cache.setdefault(self.checksum(data), data))
+
+
+class SameOffsetSameChunk(Plain):
+    """Takes the length of the first entry that has the same offset, as if they shared a chunk."""
+
+    kind = "fast paths"
+
+    def entry(self, index, number, bounds):
+        first = int(np.argmax(index[:, 0] == index[number, 0]))
+        return super().entry(index, first, bounds)
+
+
 def _memset_when(what, condition):
     class Codec(Plain):
         __doc__ = f"Sets every byte of an empty chunk to the fill value's first if {what}."
