@@ -106,7 +106,9 @@ def pin(checkout: Path, pins: Path | None) -> None:
     " is zarr-python and tensorstore.",
 )
 @_MARKDOWN
-@click.option("-v", "--verbose", is_flag=True, help="Show the purpose of each case beside its id.")
+@click.option(
+    "-v", "--verbose", is_flag=True, help="Show the purpose of each case, and those left out."
+)
 def diff(
     old: str,
     new: str,

@@ -72,3 +72,13 @@ def test_a_version_that_the_corpus_does_not_know_is_exit_2(diff, corpus, version
     case = corpus["index/at-end"]
     output = diff([replace(case, versions={"1.0": case.versions["1.0"]})], *versions, status=2)
     assert "no case that is valid under version 1.1-draft" in output and "Compatible" not in output
+
+
+def test_a_case_that_cannot_be_compared_is_neither_kept_nor_broken(diff, corpus):
+    plain = corpus["index/at-start"]
+    unreadable = replace(plain, store={**plain.store, "zarr.json": b"{}"})
+    cases = [corpus["index/at-end"], corpus["scale/offsets-past-2-to-32-at-end"], unreadable]
+    output = diff(cases, "1.0", "1.1-draft", "-v")
+    assert "Compatible: all 1 case " in output and "leaves out 2 cases" in output
+    assert output.endswith("    index/at-start\n")
+    assert "could run no case" in diff([unreadable], "1.0", "1.1-draft", status=2)

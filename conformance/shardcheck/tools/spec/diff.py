@@ -16,6 +16,10 @@ from shardcheck.runner.workspace import Workspace
 from shardcheck.tools.spec.proposal import Proposal
 from shardref import MemoryStore, Metadata, ShardrefError, open_array, parse_metadata
 
+# Larger cases test limits and not meaning. They take gigabytes, or write a shard for each byte.
+MOST_BYTES = 2**20
+MOST_WRITTEN = 2**15
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -31,6 +35,8 @@ class Difference:
     """How many cases that are valid under the old version keep their bytes and values."""
     broken: dict[str, str]
     """What happens to each of the others, by its id."""
+    left_out: list[str]
+    """Valid cases that are very large, or that the reference cannot run under the old version."""
     accepted: list[str]
     """Cases that the old version refuses, and that a proposal accepts without a case saying so."""
 
@@ -101,14 +107,24 @@ def difference(
         # A proposal may replace a case, but the released one is what users have stored.
         old_cases = cases if before.proposal else released
         valid = list(filter(before.allows, old_cases))
-        broken = {case.id: loss for case in valid if (loss := _loss(case, before, after))}
+        left_out, broken = [], {}
+        for case in valid:
+            loss = None if _is_large(case) else _loss(case, before, after)
+            # A case that fails under both versions may only lack an optional library.
+            if _is_large(case) or (loss and before.trial(case).failure):
+                left_out.append(case.id)
+            elif loss:
+                broken[case.id] = loss
+        if len(left_out) == len(valid):
+            raise ShardcheckError(f"the reference could run no case under version {old}")
         new_arrays = [case for case in cases if after.allows(case) and not before.allows(case)]
         new_arrays += filter(None, (_anew(case, after) for case in valid if case.id in broken))
         accepted = [
             case.id
             for case in (cases if after.proposal else ())
             if old in case.versions and case.versions[old].expectation == "refusal"
-            if not after.allows(case) and after.trial(case, "refusal").failure
+            if not after.allows(case) and not _is_large(case)
+            if after.trial(case, "refusal").failure
         ]
     both = [case for case in cases if {old, new} <= set(case.versions)]
     old_clauses, new_clauses = before.clauses, after.clauses
@@ -117,10 +133,18 @@ def difference(
         added=[clause for clause in new_clauses if clause not in old_clauses],
         changed=[case for case in both if case.versions[old] != case.versions[new]],
         new_arrays=new_arrays,
-        kept=len(valid) - len(broken),
+        kept=len(valid) - len(broken) - len(left_out),
         broken=broken,
+        left_out=left_out,
         accepted=accepted,
     )
+
+
+def _is_large(case: Case) -> bool:
+    sizes = [len(data) if isinstance(data, bytes) else data.size for data in case.store.values()]
+    sizes += [len(request.block.data) for request in case.requests]
+    written = sum(len(one.block.data) for one in case.requests if not isinstance(one, ReadRequest))
+    return sum(sizes) > MOST_BYTES or written > MOST_WRITTEN or "ruling.limits" in case.clauses
 
 
 def _loss(case: Case, before: _Reference, after: _Reference) -> str | None:

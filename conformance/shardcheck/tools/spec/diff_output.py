@@ -41,6 +41,10 @@ def diff_outline(
     else:
         yield 0, f"Compatible: all {valid} keep their bytes and values under {new}"
 
+    if found.left_out:
+        why = f"they are very large, or the reference cannot run them under {old} here"
+        yield 1, f"That leaves out {counted(len(found.left_out), 'case')}: {why}."
+        yield from ((2, name) for name in found.left_out if verbose)
     if found.accepted:
         yield 0, f"{counted(len(found.accepted), 'case')} that {old} refuses, and {new} does not"
         yield from ((1, name) for name in found.accepted)
