@@ -27,21 +27,22 @@ _SKIPPED = {"twin": "refuses, twin too", "control": "refuses, control too", "dec
 _MARKED = re.compile(r"(<!-- ([a-z]+)((?: [^ >]+)*) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
-def options(*names: str) -> str:
-    """A command's options, from its own help."""
-    command: click.Command | None = cli
-    for name in names:
-        assert isinstance(command, click.Group)
-        command = command.get_command(click.Context(cli), name)
+def options(name: str, less: str = "") -> str:
+    """A command's options, from its own help. A second word, as in "-run", leaves those out."""
+    shared = _option_rows(less.removeprefix("-")) if less else []
+    return table(["Option", "Meaning"], (row for row in _option_rows(name) if row not in shared))
+
+
+def _option_rows(name: str) -> list[list[str]]:
+    command = cli.get_command(click.Context(cli), name)
     assert command
-    records = (one.get_help_record(click.Context(command)) for one in command.params)
+    flags = (one for one in command.params if isinstance(one, click.Option))
+    records = filter(None, (one.get_help_record(click.Context(command)) for one in flags))
     rows = [
         (f"`{flag}`", re.sub(r" +\[[^]]*<=[^]]*\]$| +\[x>=\d\]$", "", text))
-        for flag, text in filter(None, records)
+        for flag, text in records
     ]
-    return table(
-        ["Option", "Meaning"], ([cell.replace("|", "\\|") for cell in row] for row in rows)
-    )
+    return [[cell.replace("|", "\\|") for cell in row] for row in rows]
 
 
 def tour() -> str:
