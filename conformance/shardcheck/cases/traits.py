@@ -127,7 +127,7 @@ def document_words(document: Json) -> set[str]:
         "type:64-bit": bits and int(bits[2]) // (2 if bits[1] == "complex" else 1) == 64,
         "type:one-byte": data_type in ("bool", "int8", "uint8"),
         "fill:zero" if _is_zero(document["fill_value"]) else "fill:not-zero": True,
-        "key:dot": separator == ".",
+        "key:dot": separator == "." or (separator is None and name_of(encoding) == "v2"),
         "key:separator-omitted": separator is None,
         "attributes": document.get("attributes"),
         "named-axes": document.get("dimension_names"),

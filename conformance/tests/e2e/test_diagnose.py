@@ -33,8 +33,8 @@ def diagnose(cli):
 def test_two_bugs_give_two_causes_with_examples_and_controls(diagnose, run, cli):
     output, found = diagnose(*FEW, *wrong("AlwaysSlash", "LocationRequired"))
     first, second = found["causes"]
-    assert (first["harm"], second["harm"]) == ("wrong-values", "refuses-valid")
-    assert "fill value" in first["title"] and "index_location" in second["title"]
+    assert (first["harm"], second["harm"]) == ("data-loss", "refuses-valid")
+    assert "separated by dots" in first["title"] and "index_location" in second["title"]
     assert second["trigger"] == [["index-location-omitted"]]
     assert found["unexplained"] == found["flaky"] == []
     assert output.index(first["title"]) < output.index(second["title"])
@@ -126,12 +126,12 @@ from shardcheck.protocol.serving import serve
 from shardcheck.peers.reference_adapter import Reference
 
 class Library(Reference):
-    refusals = 0
+    attempts = 0
 
     def read(self, array, selection):
         if b'"v2"' in array.document:
-            self.refusals += 1
-            if self.refusals > 1:
+            self.attempts += 1
+            if self.attempts > 1:
                 pathlib.Path("waiting").touch()
                 time.sleep(600)
             raise ValueError("no such keys")

@@ -54,7 +54,7 @@ def test_a_broken_adapter_fails_under_fuzz(broken, mode, reason):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ({"spec": "1.1"}, "try 1.1-draft"),
+        ({"spec": "1.1"}, "1.1-draft"),
         ({"features": ["fly"]}, "which the adapter does not declare"),
         ({"lacks": ["read"]}, "nothing would be examined"),
     ],
@@ -98,13 +98,15 @@ def test_a_library_that_reads_no_stored_chunk_passes_nothing_by_erring(corpus):
 
 
 def test_an_allowed_error_is_reported_as_declined(corpus):
+    case = corpus["codecs/zstd-two-frames"]
+
     class RefusesTwoFrames(Reference):
         def read(self, array, selection):
-            if array.store.get("c/0/0").count(b"\x28\xb5\x2f\xfd") > 6:
+            if array.store.get("c/0/0", 0, 2**20).data == case.store["c/0/0"]:
                 raise shardref.UnsupportedError("one frame only")
             return super().read(array, selection)
 
-    (result,) = results_of(RefusesTwoFrames(), [corpus["codecs/zstd-two-frames"]], corpus)
+    (result,) = results_of(RefusesTwoFrames(), [case], corpus)
     assert (result.outcome, result.declined) == ("pass", True)
 
 

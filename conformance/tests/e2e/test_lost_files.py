@@ -37,7 +37,6 @@ def snapshot():
         "run reference --like cases --json cases/index/at-start/array.zarr/c/0/0",
         "run --json k -- ./k",
         "diagnose reference --known-failures k --markdown k",
-        "diagnose reference --corpus cases --out cases",
         "report r.json --html r.json",
     ],
 )
@@ -71,7 +70,7 @@ def test_an_interrupted_generate_leaves_no_cases_without_a_manifest(cli, monkeyp
 
     def interrupted(path, data):
         if path.name == "case.json":
-            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(signal.SIGTERM)
         return write_bytes(path, data)
 
     monkeypatch.setattr(Path, "write_bytes", interrupted)

@@ -68,10 +68,10 @@ def test_an_adapter_that_stops_reading_cannot_block_the_runner(broken):
     ("how", "words"),
     [
         (["mute"], "--startup-timeout"),
-        (["hello", '{"protocol": 2}'], '"protocol": 1'),
+        (["hello", '{"protocol": 2}'], "$.protocol"),
         (["hello", '{"spec": "3"}'], "'3'"),
-        (["hello", '{"version": 1}'], '"version" as a string'),
-        (["hello", '{"lacks": "dtype:raw"}'], "list of strings"),
+        (["hello", '{"version": 1}'], "Expected `str`, got `int` - at `$.version`"),
+        (["hello", '{"lacks": "dtype:raw"}'], "$.lacks"),
     ],
 )
 def test_no_proper_hello_is_exit_2(cli, broken, how, words):

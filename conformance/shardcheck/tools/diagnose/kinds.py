@@ -1,4 +1,8 @@
-"""Joining causes that are one omission: a library that checks nothing has one bug, not fifty."""
+"""Joining causes that are most likely one bug.
+
+A library that checks nothing has one bug, not fifty, and one bug often shows in several
+circumstances. A joined cause keeps all of its triggers.
+"""
 
 import re
 from collections import defaultdict
@@ -9,12 +13,16 @@ from shardcheck.tools.diagnose.causes import Cause, Terms
 from shardcheck.tools.diagnose.phrases import worth_saying
 from shardcheck.tools.diagnose.search import harm_rank
 
-_USES = {"absent-shard", "empty-entries"}
+_CIRCUMSTANCES = re.compile(
+    r"absent-shard|empty-entries|overhang|several-requests|write-after-read|one-axis|.*>=[23]"
+)
+"""Traits that only give a bug the chance to show, when the trigger has something rarer too."""
 _ALIKE = {
     "^select:(list|points)$": "select",
     "^(inner|after):(gzip|zstd|blosc)$": r"\1",
     "^blosc-unaligned$": "inner",
     "^d?type:(?!string).*": "type",
+    "^fill:(nan-payload|signalling-nan)$": "fill:bits",
     "^(setting:[^:]+:[^:]+):.*": r"\1",
 }
 _SAME_CHECK = {
@@ -63,16 +71,22 @@ def _kind(cause: Cause) -> Hashable:
             is_fill = example.failure.pattern == FILL_FOR_DATA
             return family, example.harm, example.op, example.expected.expectation, is_fill
     terms, op = cause.triggers[0].terms, example.op
-    is_about_fill = any(term.startswith("fill:") for term in terms - {"fill:zero", "fill:not-zero"})
     if "near-fill" in terms:  # Values that look like the fill value come in many forms.
         return "near-fill", op, terms & {"type:complex", "other-nan"}
-    if is_about_fill or not example.expected.valid:  # Metadata is read in the same way for any use.
-        return _alike(frozenset(worth_saying(terms)) - _USES), example.symptom
-    return (_alike(terms), op, example.harm) if _alike(terms) != terms else cause
+    if op == "read" and "writes:fill" in terms:  # The write has only removed what is then read.
+        terms = terms - {"writes:fill", "several-requests"} | {"absent-shard"}
+    alike = _alike(terms)
+    rare = frozenset(term for term in alike if not _CIRCUMSTANCES.fullmatch(term))
+    is_about_fill = any(term.startswith("fill:") for term in rare - {"fill:zero", "fill:not-zero"})
+    # Metadata is understood in the same way for every request.
+    if is_about_fill or "transpose-decides-division" in rare or not example.expected.valid:
+        return rare - {"type"}, example.symptom
+    return rare or terms, op, example.traits.has("http"), example.symptom
 
 
 def _alike(terms: Terms) -> Terms:
     """The same terms for triggers that differ in one selection, compressor, type or setting."""
+    terms = frozenset(worth_saying(terms))
     for pattern, general in _ALIKE.items():
         terms = frozenset(re.sub(pattern, general, term) for term in terms)
     return terms
