@@ -79,6 +79,6 @@ def test_a_case_that_cannot_be_compared_is_neither_kept_nor_broken(diff, corpus)
     unreadable = replace(plain, store={**plain.store, "zarr.json": b"{}"})
     cases = [corpus["index/at-end"], corpus["scale/offsets-past-2-to-32-at-end"], unreadable]
     output = diff(cases, "1.0", "1.1-draft", "-v")
-    assert "Compatible: all 1 case " in output and "leaves out 2 cases" in output
+    assert "Compatible: all 1 compared case " in output and "leaves out 2 cases" in output
     assert output.endswith("    index/at-start\n")
     assert "could run no case" in diff([unreadable], "1.0", "1.1-draft", status=2)

@@ -123,7 +123,10 @@ def test_a_proposal_can_change_what_valid_metadata_means(cli, run):
 def test_diff_finds_the_data_that_changes_meaning_and_who_misreads_it(diff):
     names = ["index/at-end", "geometry/inner-columns"]
     output = diff(names, "trial", *written(BACKWARDS), "--run", "tensorstore", status=1)
-    assert "1 of the 2 cases" in output and "gives other values: 1\n    index/at-end" in output
+    assert (
+        "1 of the 2 compared cases" in output
+        and "gives other values: 1\n    index/at-end" in output
+    )
     assert re.search(r"tensorstore \S+ misreads them silently", output)
 
 

@@ -34,7 +34,7 @@ def diff_outline(
         for case in found.changed
     )
 
-    valid = f"{counted(found.kept + len(found.broken), 'case')} that are valid under {old}"
+    valid = f"{counted(found.kept + len(found.broken), 'compared case')} that are valid under {old}"
     if found.broken:
         yield 0, f"NOT compatible: {len(found.broken):,} of the {valid} change under {new}"
         yield from _grouped((f"the array {loss}", name) for name, loss in found.broken.items())
