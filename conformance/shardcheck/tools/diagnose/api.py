@@ -172,13 +172,15 @@ class _Work:
     def _rebuilt(self, result: Result) -> Experiment | None:
         """A failing case as an experiment, which can be changed."""
         case, experiments = self.corpus[result.case], self.search.experiments
-        # A create or a resize can fail at a lesser level, which only running it tells.
-        is_exact = definition_of(case) and result.op in ("read", "write")
-        for candidate in filter(
-            None, map(experiments.prepare, definitions_like(case, self.corpus))
-        ):
-            if (
-                experiments.assume(candidate, result) if is_exact else experiments.run(candidate)
-            ).failure:
-                return candidate
+        built = case if definition_of(case) else None
+        for definition in definitions_like(case, self.corpus):
+            if not (candidate := experiments.prepare(definition, built)):
+                continue
+            # A create or a resize can fail at a lesser level, which only running it tells.
+            if built and result.op in ("read", "write"):
+                experiments.assume(candidate, result)
+            else:
+                experiments.run(candidate)
+            if candidate.failure:
+                return self.search.miniature(candidate) or candidate
         return None

@@ -67,7 +67,7 @@ def simpler_designs(design: Design) -> Changes:
             "the key encoding is default",
             design.with_members(chunk_key_encoding={**encoding, "name": "default"}),
         )
-    for member in set(design.document) - set(_KEPT_MEMBERS):
+    for member in sorted(set(design.document) - set(_KEPT_MEMBERS)):
         document = {name: value for name, value in design.document.items() if name != member}
         yield f"zarr.json has no {member}", replace(design, document=document)
 

@@ -80,13 +80,16 @@ class Experiments:
     """Make each pass final before going on, for an adapter that fails after it has answered."""
     _made: dict[Any, Experiment | None] = field(default_factory=dict)
 
-    def prepare(self, definition: Definition) -> Experiment | None:
-        """The experiment for a definition, or None if it cannot be built or sent."""
+    def prepare(self, definition: Definition, built: Case | None = None) -> Experiment | None:
+        """The experiment for a definition, or None if it cannot be built or sent.
+
+        Give the case if it has been built already.
+        """
         if self.is_over():
             raise OutOfTimeError
         key = fingerprint((definition.recipe, definition.expectation, definition.clauses))
         if key not in self._made:
-            self._made[key] = self._build(definition)
+            self._made[key] = self._build(definition, built)
         return self._made[key]
 
     def prepare_changed(self, original: Experiment, recipe: Recipe) -> Experiment | None:
@@ -140,9 +143,9 @@ class Experiments:
         trial.store = None
         return self.pool.settle(trial) if self.settles else trial
 
-    def _build(self, definition: Definition) -> Experiment | None:
+    def _build(self, definition: Definition, built: Case | None) -> Experiment | None:
         try:
-            case = build(definition)
+            case = built or build(definition)
         except Exception:  # Edits are written for one array, and fail in any way on another.
             return None
         expected = case.versions.get(self.spec)

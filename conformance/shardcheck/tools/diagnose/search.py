@@ -8,7 +8,7 @@ from shardcheck.cases.traits import document_words
 from shardcheck.recipes.recipe import Recipe
 from shardcheck.recipes.tags import document_tags
 from shardcheck.results.report import HARMS
-from shardcheck.tools.diagnose import changes
+from shardcheck.tools.diagnose import changes, geometry
 from shardcheck.tools.diagnose.causes import Cause, Trigger
 from shardcheck.tools.diagnose.experiments import Experiment, Experiments
 from shardcheck.tools.diagnose.reduce import Reducer
@@ -16,6 +16,7 @@ from shardcheck.tools.diagnose.reduce import Reducer
 _DEEPEST = 8
 """How many causes may hide behind one another in a case."""
 _REPEATS = 3
+_LARGE = ("chunks-per-shard>=100", "shards>=30", "shard-bytes>=60000", "length>=1000")
 
 
 class FlakyError(Exception):
@@ -64,6 +65,16 @@ class Search:
                     or any(failing.traits.has_all(one.terms) for one in cause.triggers)
                 ]
         return list(dict.fromkeys(causes))
+
+    def miniature(self, failing: Experiment) -> Experiment | None:
+        """A small copy of a large case, if it fails in the same way. It is quicker to work with."""
+        if not any(map(failing.traits.has, _LARGE)):
+            return None
+        small = self.experiments.prepare_changed(failing, geometry.miniature(failing.recipe))
+        if not small or not small.traits.words <= failing.traits.words:
+            return None
+        self.experiments.run(small)
+        return small if (small.harm, small.op) == (failing.harm, failing.op) else None
 
     def warm_up(self, failing: Experiment) -> None:
         """Make the experiments that `explain` will start with. Several threads may call this."""
