@@ -189,7 +189,7 @@ def test_a_failure_teaches_and_its_command_repeats_it(run, cli, broken):
 
 def test_the_summary_puts_the_worst_harm_first_and_points_to_diagnose(run, broken):
     chosen = ["-k", "index/location-omitted", "-k", "write/baseline", "-k", "keys/v2-dot"]
-    adapter = wrong("LocationRequired", "AlwaysSlash", "WritesZlibChecksum")
+    adapter = wrong("LocationRequired", "AlwaysSlash", "AlwaysWritesChecksum")
     output, _ = run(*chosen, *adapter, status=1)
     headings = ["Stored data is lost", "Wrong values are read", "Valid data is refused"]
     assert sorted(headings, key=output.index) == headings
