@@ -14,7 +14,8 @@ from shardcheck.tools.diagnose.phrases import worth_saying
 from shardcheck.tools.diagnose.search import harm_rank
 
 _CIRCUMSTANCES = re.compile(
-    r"absent-shard|empty-entries|overhang|several-requests|write-after-read|one-axis|.*>=[23]"
+    r"absent-shard|empty-entries|overhang|several-requests|one-axis|.*>=[23]"
+    r"|fill:(not-)?zero|writes:fill"
 )
 """Traits that only give a bug the chance to show, when the trigger has something rarer too."""
 _ALIKE = {
@@ -40,7 +41,7 @@ def joined_by_kind(causes: list[Cause]) -> list[Cause]:
     """Join the causes that leave the same rule unchecked, or that leave many of a kind so."""
     kinds: dict[Hashable, list[Cause]] = defaultdict(list)
     for cause in causes:
-        kinds[_kind(cause)].append(cause)
+        kinds[_kind(_most_general(cause, causes))].append(cause)
     groups: dict[Hashable, list[Cause]] = defaultdict(list)
     for kind, members in kinds.items():
         is_whole_kind = len({_broken_rule(cause) for cause in members}) >= _WHOLE_KIND
@@ -48,6 +49,23 @@ def joined_by_kind(causes: list[Cause]) -> list[Cause]:
         for cause in members:
             groups[kind, None if is_whole_kind else _broken_rule(cause)].append(cause)
     return [_joined(group) for group in groups.values()]
+
+
+def _most_general(cause: Cause, causes: list[Cause]) -> Cause:
+    """The cause with the least of this one's rare traits that fails in just the same way."""
+
+    def manner(one: Cause) -> Hashable:
+        example = one.triggers[0].example
+        return example.op, example.harm, example.expected.expectation, example.traits.has("http")
+
+    rare = _rare(cause)
+    wider = [
+        other
+        for other in causes
+        if _rare(other) < rare and _rare(other) - {"type"} and manner(other) == manner(cause)
+    ]
+    is_sound_data = not cause.triggers[0].example.recipe.fault
+    return min(wider, key=lambda one: len(_rare(one))) if wider and is_sound_data else cause
 
 
 def _kind(cause: Cause) -> Hashable:
@@ -75,21 +93,20 @@ def _kind(cause: Cause) -> Hashable:
         return "near-fill", op, terms & {"type:complex", "other-nan"}
     if op == "read" and "writes:fill" in terms:  # The write has only removed what is then read.
         terms = terms - {"writes:fill", "several-requests"} | {"absent-shard"}
-    alike = _alike(terms)
-    rare = frozenset(term for term in alike if not _CIRCUMSTANCES.fullmatch(term))
-    is_about_fill = any(term.startswith("fill:") for term in rare - {"fill:zero", "fill:not-zero"})
+    rare = _rare(cause)
+    is_about_fill = any(term.startswith("fill:") for term in rare)
     # Metadata is understood in the same way for every request.
     if is_about_fill or "transpose-decides-division" in rare or not example.expected.valid:
         return rare - {"type"}, example.symptom
     return rare or terms, op, example.traits.has("http"), example.symptom
 
 
-def _alike(terms: Terms) -> Terms:
-    """The same terms for triggers that differ in one selection, compressor, type or setting."""
-    terms = frozenset(worth_saying(terms))
+def _rare(cause: Cause) -> Terms:
+    """A trigger's telling traits, the same for any selection, compressor, type or setting."""
+    terms = frozenset(worth_saying(cause.triggers[0].terms))
     for pattern, general in _ALIKE.items():
         terms = frozenset(re.sub(pattern, general, term) for term in terms)
-    return terms
+    return frozenset(term for term in terms if not _CIRCUMSTANCES.fullmatch(term))
 
 
 def _broken_rule(cause: Cause) -> frozenset[str]:

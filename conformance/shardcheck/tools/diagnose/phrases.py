@@ -193,6 +193,10 @@ def worth_saying(terms: Terms) -> list[str]:
         kind = term.partition(":")[0]
         if kind == "dtype" or term in ("type:complex", "type:float"):
             implied |= {other for other in terms if other.startswith("type:") and kind == "dtype"}
+        if term.startswith("dtype:struct"):  # The others are the types of its fields.
+            implied |= {other for other in terms - {term} if other.startswith("dtype:")}
+        if term == "index-start":  # In nested shards, another level may have it at the end.
+            implied.add("index-end")
         if kind == "fill" and term != "fill:not-zero":
             implied.add("fill:not-zero")
         implied |= {
