@@ -78,6 +78,7 @@ for name, what, codec, length in (
     ("typesize-255", "the largest type size", blosc(typesize=255), LENGTH),
     ("bitshuffle-blocks", "bit-shuffled blocks", blosc("zstd", "bitshuffle", block=256), 704),
     ("bitshuffle-odd", "a bit shuffle of an odd count of items", blosc(shuffle="bitshuffle"), 701),
+    ("copied", "copied bytes, and an unused shuffle by 16", blosc(clevel=0, typesize=16), 128),
     ("no-shuffle", "a type size that no shuffle uses", blosc("blosclz", "noshuffle"), LENGTH),
 ):
     add(f"blosc-{name}", f"A blosc chunk has {what}.", "blosc.format", _recipe(codec, length))

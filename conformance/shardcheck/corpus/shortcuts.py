@@ -181,6 +181,17 @@ for name, shape in {"small": (24, 12), "large": (12, 5000)}.items():
         steps=(Write(values="one-byte-off-constant"), Read()),
     )
 
+ALIKE = np.tile(np.arange(1000, 1100, dtype=np.uint16), (3, 1))
+ALIKE[1:, 50] = 1, 2
+add(
+    "nearly-equal-frames",
+    "Compressed chunks have the same length, start and end, and differ in the middle.",
+    "core.decoding",
+    array((3, 100), (3, 100), sharding((1, 100), LITTLE, zstd())),
+    values=ALIKE,
+    framing="zstd-raw",
+)
+
 COLLIDING = [
     *(bytes.fromhex(digits) for digits in ("0102020100000000", "0201010200000000")),
     *(
@@ -205,6 +216,7 @@ for data_type, fill, what in (
     ("uint32", 0x07000707, "has equal first, second and last bytes"),
     ("uint64", 2**32, "is 0 in its low half"),
     ("float64", "0x0000000000000001", "is 0 as a float32"),
+    ("complex64", ["0x7fc00001", "0xffc00000"], "has two NaNs that are not the usual one"),
     ("complex128", [0, 1], "has a real part of 0"),
 ):
     add(

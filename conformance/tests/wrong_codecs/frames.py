@@ -68,6 +68,7 @@ RefusesSplitBlosc = _refuses("blosc", "split blocks", lambda buffer: not buffer[
 RefusesOddBloscTypesize = _refuses(
     "blosc", "an unusual type size", lambda buffer: buffer[3] not in (1, 2, 4, 8, 16)
 )
+RefusesCopiedBlosc = _refuses("blosc", "copied bytes", lambda buffer: buffer[2] & 2)
 RefusesBitShuffle = _refuses("blosc", "a bit shuffle", lambda buffer: buffer[2] & 4)
 
 

@@ -64,6 +64,7 @@ WritesLengthsOf8Bits, WritesLengthsOf24Bits = _written_field_of(1, 8), _written_
 WritesOffsetsOf16Bits, WritesOffsetsOf24Bits = _written_field_of(0, 16), _written_field_of(0, 24)
 OffsetsOf8Bits, OffsetsOf24Bits = _offsets_of(8), _offsets_of(24)
 KeysOf16Bits, KeysOf24Bits = _keys_of(16), _keys_of(24)
+KeysOf31Bits, KeysOf32Bits = _keys_of(31), _keys_of(32)
 
 
 class ElementsOf24Bits(Plain):
