@@ -97,7 +97,12 @@ class Justifier:
         def distance(name):
             known = self.corpus[CAUGHT_BY[name][0]]
             shared = len(_words(known.id) & _words(case.id)) * (known.family == case.family)
-            return name not in self._recent, -shared, len({*known.tags} ^ {*case.tags})
+            return (
+                name not in self._recent,
+                known.family != case.family,
+                -shared,
+                len({*known.tags} ^ {*case.tags}),
+            )
 
         free = (name for name in CATALOGUE if self.served[name] < MOST_CASES_PER_CODEC)
         return sorted(free, key=distance)

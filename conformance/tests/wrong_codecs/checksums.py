@@ -115,6 +115,20 @@ class BadFrameIsFill(Plain):
             return self.missing(len(coordinates))
 
 
+class AnyDamageEmptiesShard(Plain):
+    """Decodes a whole small shard for any read, and gives fill if some part of that fails."""
+
+    kind = "damage taken as absent"
+
+    def read_shard(self, blob, shape, coordinates):
+        try:
+            if 0 < np.prod(shape) < 100:
+                super().read_shard(blob, shape, np.argwhere(np.ones(shape)))
+        except (ValueError, OSError, EOFError):
+            return self.missing(len(coordinates))
+        return super().read_shard(blob, shape, coordinates)
+
+
 class ZeroChecksumMeansUnwritten(Plain):
     """Writes 1 in place of a checksum of 0, and refuses a stored 0."""
 

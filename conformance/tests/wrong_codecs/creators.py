@@ -144,6 +144,24 @@ class CreatesWithoutChecking(Creator):
             self.save(location, metadata)
 
 
+class CreatesColumnMajorIndex(Creator):
+    """Numbers the chunks of a new shard with the first axis running fastest."""
+
+    kind = "create"
+
+    def number(self, cell, counts):
+        return super().number(cell[::-1], counts[::-1])
+
+
+class CreatesColumnMajorChunks(Creator):
+    """Stores the elements of a new chunk with the first axis running fastest."""
+
+    kind = "create"
+
+    def to_bytes(self, values, middle):
+        return super().to_bytes(values.T if values.dtype == self.type else values, middle)
+
+
 class ShrinkDropsEdgeShards(Creator):
     """Removes every shard that reaches past the new edge, though part of it survives."""
 

@@ -169,13 +169,18 @@ class TakesOneBatchOfShards(Plain):
         return [(found[number % 256][0], *rest) for number, (_, *rest) in enumerate(found)]
 
 
-class AxesInOneByte(Plain):
-    """Keeps a bit for each axis in one byte, so it ignores the later axes of a chunk's position."""
+def _axes_in(bits):
+    class Codec(Plain):
+        __doc__ = f"Keeps a flag for each axis in {bits} bits, and so loses a chunk's later axes."
+        kind = KIND
 
-    kind = KIND
+        def number(self, cell, counts):
+            return super().number([at * (axis < bits) for axis, at in enumerate(cell)], counts)
 
-    def number(self, cell, counts):
-        return super().number([index * (axis < 8) for axis, index in enumerate(cell)], counts)
+    return Codec
+
+
+AxesInOneByte, AxesInTwoBytes = _axes_in(8), _axes_in(16)
 
 
 class KeyOfSixteenNumbers(Plain):
