@@ -112,24 +112,23 @@ add(
     steps=(Write(),),
 )
 # Other steps have buffers too: swapping bytes, transposing, and undoing a codec after the shard.
-ROWS, COLUMNS = 2051, 4099
+SIDE = 2899
+SQUARE = (SIDE, SIDE)
 for name, (what, codecs) in {
     "swapped-nested": (
         "is big-endian and transposed, in a nested shard",
-        [sharding((ROWS, COLUMNS), sharding((ROWS, COLUMNS), transpose(1, 0), BIG))],
+        [sharding(SQUARE, sharding(SQUARE, transpose(1, 0), BIG))],
     ),
     "wrapped": (
         "lies in a shard that is transposed, and compressed as a whole",
-        [transpose(1, 0), sharding((COLUMNS, ROWS), at="start"), zstd(1), CRC],
+        [transpose(1, 0), sharding(SQUARE, at="start"), zstd(1), CRC],
     ),
 }.items():
-    recipe = Recipe(
-        array((ROWS, COLUMNS), (ROWS, COLUMNS), *codecs), window=s_[2048:2051, 4095:4099]
-    )
+    recipe = Recipe(array(SQUARE, SQUARE, *codecs), window=s_[SIDE - 3 : SIDE, SIDE - 4 : SIDE])
     purpose = f"A chunk of more than 2^24 bytes {what}."
     add(f"chunk-bytes-2-to-24-{name}", purpose, CHUNK, recipe)
     if name != "wrapped":
-        update = (Write(s_[2049:2051, 4096:4099]),)
+        update = (Write(s_[SIDE - 2 : SIDE, SIDE - 3 : SIDE]),)
         add(f"chunk-bytes-2-to-24-{name}-update", purpose, CHUNK, recipe, steps=update)
 add(
     "transpose-tiles",

@@ -129,6 +129,18 @@ class AnyDamageEmptiesShard(Plain):
         return super().read_shard(blob, shape, coordinates)
 
 
+class WriteSkipsDamagedShard(Plain):
+    """Leaves a shard that it cannot read as it is, and reports success."""
+
+    kind = "an update loses data"
+
+    def write_shard(self, old, shape, coordinates, values):
+        try:
+            return super().write_shard(old, shape, coordinates, values)
+        except ValueError:
+            return old and old.read()
+
+
 class ZeroChecksumMeansUnwritten(Plain):
     """Writes 1 in place of a checksum of 0, and refuses a stored 0."""
 

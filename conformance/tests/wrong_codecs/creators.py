@@ -162,6 +162,26 @@ class CreatesColumnMajorChunks(Creator):
         return super().to_bytes(values.T if values.dtype == self.type else values, middle)
 
 
+class CreatesAtFirstShard(Creator):
+    """Stores zarr.json along with the first shard, and so never if there is none."""
+
+    kind = "create"
+
+    def create(self, location, metadata, values):
+        super().create(location, metadata, values)
+        if not self.shard_files(location):
+            self.store(location, "zarr.json", None)
+
+
+class CreatesScalarAsVector(Creator):
+    """Gives the one shard of an array of rank 0 the key of a vector's first."""
+
+    kind = "create"
+
+    def key(self, cell):
+        return super().key(cell or (0,))
+
+
 class ShrinkDropsEdgeShards(Creator):
     """Removes every shard that reaches past the new edge, though part of it survives."""
 
