@@ -1,4 +1,4 @@
-"""Rewrite the generated parts of the docs, which stand between markers such as <!-- matrix -->.
+"""Rewrite the generated parts of the docs, which stand between markers such as <!-- totals -->.
 
     python scripts/environment.py scripts/update_docs.py [REPORT.json]
 
@@ -8,6 +8,7 @@ With a report of all built-in adapters, the parts that show results are rewritte
 import re
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,8 +16,8 @@ import click
 
 import shardcheck
 from shardcheck.cli import main as cli
-from shardcheck.reports.markdown import matrix, table
-from shardcheck.results.report import Report, Result, read_report
+from shardcheck.reports.markdown import table
+from shardcheck.results.report import ImplementationReport, Report, Result, read_report
 from shardcheck.tools.inspect.describe import describe
 from shardcheck.tools.inspect.picture import as_svg
 from shardcheck.tools.inspect.text import as_text
@@ -62,6 +63,17 @@ def tour() -> str:
     return f"```\n{as_text(found).partition(chr(10) * 2)[2]}\n```"
 
 
+def totals(report: Report) -> str:
+    """How many cases each implementation passes, fails and skips."""
+
+    def row(one: ImplementationReport) -> list[str]:
+        counts = Counter(r.level if r.outcome == "fail" else r.outcome for r in one.results)
+        return [one.label, *(f"{counts[name]:,}" for name in ("pass", "must", "should", "skipped"))]
+
+    head = ["Library", "Passed", "Failed a `must`", "Failed a `should`", "Skipped"]
+    return table(head, map(row, report.implementations))
+
+
 def behaviour(report: Report, *cases: str) -> str:
     """What each implementation does with some cases."""
 
@@ -85,7 +97,7 @@ def main(report: Report | None) -> None:
     parts: dict[str, Callable[..., str]] = {"options": options, "tour": tour}
     if report:
         parts |= {
-            "matrix": lambda: matrix(report),
+            "totals": lambda: totals(report),
             "behaviour": lambda *cases: behaviour(report, *cases),
         }
 
