@@ -41,7 +41,8 @@ def test_two_bugs_give_two_causes_with_examples_and_controls(diagnose, run, cli)
 
     for cause in found["causes"]:
         assert cause["example"] in cli(*shlex.split(cause["repeat"])[1:], status=1)
-        assert json.loads(cause["metadata"])["shape"] == [1] and cause["byte_map"]
+        assert json.loads(cause["metadata"])["shape"] == [1]
+    assert "chunk [0]" in second["byte_map"]
     for fault, example in (("AlwaysSlash", first), ("LocationRequired", second)):
         _, results = run("--corpus", "diagnosis", *wrong(fault), status=1)
         failed = [name for name, result in results.items() if result["outcome"] == "fail"]
@@ -195,3 +196,10 @@ def test_the_page_in_a_browser(diagnose, broken):
             0,
             1,
         )
+
+
+def test_a_trigger_that_earlier_requests_bring_about_is_the_same_cause(diagnose):
+    chosen = ["-k", "fill/bool-true", "-k", "update/shard-becomes-fill-plain"]
+    _, found = diagnose(*chosen, *wrong("AbsentShardIsAnError"))
+    (cause,) = found["causes"]
+    assert ["absent-shard"] in cause["trigger"] and len(cause["trigger"]) > 1

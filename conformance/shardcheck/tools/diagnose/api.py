@@ -136,6 +136,7 @@ class _Work:
         for case_id, failing in rebuilt.items():
             with suppress(FlakyError):
                 self._assign(case_id, failing)
+        search.join_consequences()
         shared = Counter(case_id for cause in search.causes for case_id in cause.failures)
         for cause in search.causes:
             search.show_worst_harm(

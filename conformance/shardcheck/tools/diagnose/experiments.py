@@ -131,6 +131,20 @@ class Experiments:
             bool(self._examine(case, experiment.expected).failure) == failed for _ in range(times)
         )
 
+    def traits_gained(self, failing: Experiment) -> frozenset[str]:
+        """The traits that the earlier requests of a case gave its store, before one failed."""
+        if not failing.trial or not failing.trial.step:
+            return frozenset()
+        case = build(failing.definition)
+        earlier = replace(case, requests=case.requests[: failing.trial.step])
+        left = self.pool.examine(earlier, failing.expected.expectation).store or {}
+        store = {key: data for key, data in left.items() if isinstance(data, bytes)}
+        if "zarr.json" not in store:
+            return frozenset()
+        traits = traits_of(replace(case, store=store))
+        has_absent = len(store) - 1 < traits.sizes.get("shards", 0)
+        return (traits.words | {"update", *["absent-shard"] * has_absent}) - failing.traits.words
+
     def fails(self, case: Case) -> bool:
         """Whether a case fails as it stands."""
         return bool(self._examine(case, case.versions[self.spec]).failure)

@@ -52,11 +52,11 @@ def joined_by_kind(causes: list[Cause]) -> list[Cause]:
 
 
 def _most_general(cause: Cause, causes: list[Cause]) -> Cause:
-    """The cause with the least of this one's rare traits that fails in just the same way."""
+    """The cause with the least of this one's rare traits that fails at the same kind of request."""
 
     def manner(one: Cause) -> Hashable:
         example = one.triggers[0].example
-        return example.op, example.harm, example.expected.expectation, example.traits.has("http")
+        return example.op, example.symptom, example.expected.expectation, example.traits.has("http")
 
     rare = _rare(cause)
     wider = [
@@ -91,14 +91,13 @@ def _kind(cause: Cause) -> Hashable:
     terms, op = cause.triggers[0].terms, example.op
     if "near-fill" in terms:  # Values that look like the fill value come in many forms.
         return "near-fill", op, terms & {"type:complex", "other-nan"}
-    if op == "read" and "writes:fill" in terms:  # The write has only removed what is then read.
-        terms = terms - {"writes:fill", "several-requests"} | {"absent-shard"}
     rare = _rare(cause)
     is_about_fill = any(term.startswith("fill:") for term in rare)
     # Metadata is understood in the same way for every request.
     if is_about_fill or "transpose-decides-division" in rare or not example.expected.valid:
         return rare - {"type"}, example.symptom
-    return rare or terms, op, example.traits.has("http"), example.symptom
+    plain = frozenset(worth_saying(terms)) - {"rank>=2", "several-requests"}
+    return rare or plain, op, example.traits.has("http"), example.symptom
 
 
 def _rare(cause: Cause) -> Terms:

@@ -93,6 +93,28 @@ class Search:
                     one: others[0][0] if to is cause else to for one, to in self._reduced_to.items()
                 }
 
+    def join_consequences(self) -> None:
+        """Join each cause whose earlier requests only bring about the trigger of another."""
+        for cause in list(self.causes):
+            example = cause.triggers[0].example
+            gained = self.experiments.traits_gained(example)
+            for other in self.causes if gained else ():
+                first = other.triggers[0]
+                words = {term for term in first.terms if ">=" not in term}
+                is_alike = (first.example.op, first.example.symptom) == (
+                    example.op,
+                    example.symptom,
+                )
+                if (
+                    is_alike
+                    and words & (gained - {"update"})
+                    and words <= gained | example.traits.words
+                ):
+                    other.triggers += cause.triggers
+                    other.failures |= cause.failures
+                    self.causes.remove(cause)
+                    break
+
     def show_worst_harm(self, cause: Cause, failures: Sequence[Experiment]) -> None:
         """Give a cause an example of the worst that it does in the failures that are its alone."""
         worst = min(failures, key=lambda one: (harm_rank(one), len(one.traits.words)), default=None)
