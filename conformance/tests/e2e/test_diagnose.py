@@ -122,7 +122,7 @@ def test_time_that_runs_out_keeps_the_failures(diagnose, broken):
 def test_an_interrupt_keeps_the_causes_found_so_far(tmp_path):
     """The adapter hangs on the first experiment for the second, less harmful failure."""
     (tmp_path / "adapter.py").write_text("""
-import pathlib, time
+import pathlib, time, shardref
 from shardcheck.protocol.serving import serve
 from shardcheck.peers.reference_adapter import Reference
 
@@ -135,7 +135,7 @@ class Library(Reference):
             if self.attempts > 1:
                 pathlib.Path("waiting").touch()
                 time.sleep(600)
-            raise ValueError("no such keys")
+            raise shardref.UnsupportedError("no such keys")
         return super().read(array, selection) + (b'"start"' in array.document)
 
 serve(Library())

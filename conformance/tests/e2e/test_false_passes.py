@@ -130,13 +130,14 @@ def test_an_unknown_request_is_not_taken_for_a_write(cli, tmp_path, adapter):
 
 def test_wrong_values_are_never_met_with_advice_to_declare_less(cli):
     Path("adapter.py").write_text("""
+import shardref
 from shardcheck.protocol.serving import serve
 from shardcheck.peers.reference_adapter import Reference
 
 class Library(Reference):
     def read(self, array, selection):
         if b'"big"' in array.document:
-            raise ValueError("no such byte order")
+            raise shardref.UnsupportedError("no such byte order")
         values = super().read(array, selection)
         return values[::-1] if b"transpose" in array.document else values
 

@@ -9,15 +9,7 @@ from pathlib import Path
 import pytest
 
 from shardcheck.cases.load import built_in_folder
-from shardcheck.corpus import definitions
-
-
-@pytest.fixture(autouse=True)
-def _small_corpus(monkeypatch):
-    """Building the whole corpus would take most of these tests' time."""
-    few = [one for one in definitions() if one.id.startswith("index/at-")]
-    monkeypatch.setattr("shardcheck.corpus.definitions", lambda: few)
-
+from shardcheck.cases.save import save_cases
 
 ONE = ["-k", "index/at-start"]
 
@@ -66,15 +58,10 @@ def test_generate_refuses_a_foreign_manifest_before_it_writes(cli):
 
 
 def test_an_interrupted_generate_leaves_no_cases_without_a_manifest(cli, monkeypatch):
-    write_bytes = Path.write_bytes
+    def interrupted(*arguments, **options):
+        save_cases(*arguments, **options)
+        signal.raise_signal(signal.SIGTERM)
 
-    def interrupted(path, data):
-        if path.name == "case.json":
-            signal.raise_signal(signal.SIGTERM)
-        return write_bytes(path, data)
-
-    monkeypatch.setattr(Path, "write_bytes", interrupted)
+    monkeypatch.setattr("shardcheck.tools.generate.save_cases", interrupted)
     cli("generate", "cases", "-k", "index/at-*", status=130)
-    monkeypatch.setattr(Path, "write_bytes", write_bytes)
-    if any(Path().rglob("case.json")):
-        cli("generate", "cases", "-k", "index/at-*", "--check")
+    assert "index/at-start" in Path("cases/manifest.json").read_text()
