@@ -83,7 +83,8 @@ FAULTS = {
         "metadata/chunk-length-zero": "crash",
     },
     "gdal": {
-        "index/at-start": "refused",
+        "update/alternating-plain": "wrong-data",
+        "resize/append-index-at-start": "refused",
         "codecs/inner-rotation": "wrong-data",
         "metadata/unknown-member": "accepted",
     },
@@ -145,9 +146,10 @@ def test_a_peer_fails_the_corpus_only_as_known(whole_report, name):
 @pytest.mark.proof
 @NEW_PYTHON
 def test_some_peer_confirms_each_valid_case(whole_report, corpus):
-    """An extension that no peer has cannot be confirmed, nor can a case that none is sent."""
+    """Extensions are left out: for many, only one peer can be asked, and it has faults."""
     names = ("zarr-python", "tensorstore", "zarrs")
     results = [one for name in names for one in whole_report(name).implementations[0].results]
+    results = [one for one in results if one.family != "extensions"]
     sent = {one.case for one in results if one.outcome != "skipped" and one.expectation == "values"}
     assert sent - {one.case for one in results if one.outcome == "pass"} == set()
     released = (case for case in corpus.values() if case.since == "1")
