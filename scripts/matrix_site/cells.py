@@ -101,7 +101,7 @@ def cells_of(library: Library, table: Table) -> dict[Row, Cell]:
             cells[row].results.append(result)
     for cause in library.causes:
         triggers = [cause.example.tags] if table is FAULTS else cause.triggers
-        needed = {row for tags in triggers for row in table.rows_of(tags)}
+        needed = {row for tags in triggers for row in table.rows_at_fault(tags)}
         failed = [result for result in cause.failures if table_of(result.tags) is table]
         touched = {row for result in failed for row in table.rows_of(result.tags)}
         is_of_table = table_of(cause.example.tags) is table

@@ -34,6 +34,7 @@ def _exactly(name: str, title: str, *tags: str) -> Row:
 
 PLAIN = _exactly("plain", "Plain shards")
 """The row of the cases that belong to no other row of their table."""
+_RARE = ("fill", "extension-types", "extension-codecs")
 _LAYOUTS = (
     PLAIN,
     _row("index-start", "Index at the start"),
@@ -85,6 +86,11 @@ class Table:
     def rows_of(self, tags: Collection[str]) -> set[Row]:
         """The rows that a case of this table belongs to."""
         return {row for row in self.rows if any(map(row.has_tag, tags))} or {PLAIN}
+
+    def rows_at_fault(self, tags: Collection[str]) -> set[Row]:
+        """A fault that needs a rare feature says little about the common ones that go with it."""
+        rows = self.rows_of(tags)
+        return {row for row in rows if row.name in _RARE} or rows
 
 
 READING = Table(
