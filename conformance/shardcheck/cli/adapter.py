@@ -9,7 +9,7 @@ import click
 from shardcheck import adapters
 from shardcheck.adapters.implementations import Implementation
 from shardcheck.cases.load import load_cases
-from shardcheck.cli import options
+from shardcheck.cli import adapter_options
 from shardcheck.runner.adapter_check import check_up
 from shardcheck.runner.pool import Pool
 from shardcheck.runner.workspace import Workspace
@@ -39,8 +39,8 @@ def new(language: str) -> None:
     )
 
 
-@command.command("check", cls=options.WithArgv)
-@options.implementation_options
+@command.command("check", cls=adapter_options.WithArgv)
+@adapter_options.implementation_options
 def check(implementations: list[Implementation], workdir: Path | None) -> None:
     """Try an adapter one step at a time, and advise on what goes wrong."""
     if len(implementations) != 1:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from shardcheck.cli import options
+from shardcheck.cli import adapter_options, options
 from shardcheck.cli.progress import progress_bar
 from shardcheck.cli.running import Job, job_options
 from shardcheck.errors import ShardcheckError
@@ -26,7 +26,7 @@ _SHARE_FOR_THE_RUN = 0.6
 """Of `--time`, so that some is left to diagnose what the run has found."""
 
 
-@click.command("diagnose", cls=options.WithArgv)
+@click.command("diagnose", cls=adapter_options.WithArgv)
 @job_options
 @click.option(
     "--out",

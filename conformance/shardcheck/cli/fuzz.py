@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from shardcheck.adapters.implementations import Implementation
-from shardcheck.cli import INTERRUPTED, options
+from shardcheck.cli import INTERRUPTED, adapter_options, options
 from shardcheck.cli.progress import progress_bar
 from shardcheck.text import counted, one_line, printable
 from shardcheck.tools.fuzz.save import save_finding
@@ -25,9 +25,9 @@ _REACH = (
 )
 
 
-@click.command("fuzz", cls=options.WithArgv)
-@options.implementation_options
-@options.known_options
+@click.command("fuzz", cls=adapter_options.WithArgv)
+@adapter_options.implementation_options
+@adapter_options.known_options
 @click.option(
     "--seed", type=click.IntRange(0), metavar="N", help="Repeats a run. By default it is random."
 )

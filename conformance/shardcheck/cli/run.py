@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from shardcheck.cli import options
+from shardcheck.cli import adapter_options, options
 from shardcheck.cli.progress import progress_bar
 from shardcheck.cli.running import Job, job_options
 from shardcheck.peers import PEERS
@@ -18,7 +18,9 @@ from shardcheck.runner.update_known import refresh_known_failures
 from shardcheck.text import one_line
 
 
-@click.command("run", cls=options.WithArgv, epilog=f"Built-in adapters: {', '.join(PEERS)}.")
+@click.command(
+    "run", cls=adapter_options.WithArgv, epilog=f"Built-in adapters: {', '.join(PEERS)}."
+)
 @job_options
 @click.option("-x", "exit_first", is_flag=True, help="Stop at the first failure that counts.")
 @click.option("--keep", is_flag=True, help="Keep each case's files, and say where they are.")

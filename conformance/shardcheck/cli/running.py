@@ -13,7 +13,7 @@ from shardcheck.adapters.implementations import Implementation
 from shardcheck.cases.case import Case
 from shardcheck.cases.filters import Filter
 from shardcheck.cases.load import files_of_corpus, load_cases
-from shardcheck.cli import INTERRUPTED, options
+from shardcheck.cli import INTERRUPTED, adapter_options, options
 from shardcheck.cli.proposal import VERSION, proposal_option, with_proposal
 from shardcheck.errors import ShardcheckError
 from shardcheck.files import check_outputs
@@ -98,9 +98,9 @@ def job_options(command: options.Command) -> options.Command:
 
     return options.with_options(
         wrapper,
-        options.implementation_options,
-        options.exec_options,
-        options.known_options,
+        adapter_options.implementation_options,
+        adapter_options.exec_options,
+        adapter_options.known_options,
         click.option(
             "--update-known-failures",
             is_flag=True,

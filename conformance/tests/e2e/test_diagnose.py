@@ -67,7 +67,7 @@ def test_where_a_size_is_the_trigger_the_threshold_is_found(diagnose, cli):
     assert cause["trigger"] == [["chunks-per-shard>=257"]]
 
 
-@pytest.mark.slow
+@pytest.mark.proof
 def test_it_works_on_what_fuzz_saved_and_its_lines_cover_fuzz(diagnose, cli):
     adapter, search = wrong("OffsetsAfterIndex"), ["fuzz", "--seed", 1, "--examples", 20]
     cli(*search, "-x", *adapter, status=1)

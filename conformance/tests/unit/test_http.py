@@ -153,7 +153,7 @@ SEEN = {
 def test_each_manner_shows_for_shards_only(serving, manner):
     url, (method, wanted, expected) = serving(manner).url, SEEN[manner.removeprefix("later-")]
     if manner.startswith("later-"):
-        assert seen(url, method, wanted) == (206, b"2345", "4", "bytes 2-5/10")
+        assert seen(url, "GET", "2-5") == (206, b"2345", "4", "bytes 2-5/10")
     assert seen(url, method, wanted) == expected
     assert ask(url, "array/zarr.json").body == DIGITS
     assert ask(url, "array/c/1").status == 404
