@@ -439,7 +439,7 @@ class Plain(Library):
 
     def is_fill(self, chunk):
         if chunk.dtype == object:
-            return all(text == self.fill for text in chunk.flat)
+            return all(text == self.fill.item() for text in chunk.flat)
         return chunk.tobytes() == self.filled(chunk.shape).tobytes()
 
     def old_values(self, old, middle, after, shape):
