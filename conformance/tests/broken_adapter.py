@@ -38,7 +38,7 @@ MISBEHAVIOURS = [
     ("alter", "invalid-output", "altered c/0/0"),
     ("refuse", "refused", "was refused"),
 ]
-MODE, ARGUMENT = (*sys.argv[1:], "")[:2]
+MODE, ARGUMENT = (*sys.argv[1:], "", "")[:2]
 HOSTILE = "</script><img src=x onerror=\"document.title='owned'\">"
 HOSTILE += " \x1b[31m[red] | `x` ]]> \0\ud800\n::error::boom"
 
