@@ -18,10 +18,13 @@ _CIRCUMSTANCES = re.compile(
     r"|fill:(not-)?zero|writes:fill"
 )
 """Traits that only give a bug the chance to show, when the trigger has something rarer too."""
+_NEXT_TO_FILL = {"absent-shard", "empty-entries", "writes:fill", "fill:zero", "fill:not-zero"}
+"""Data that is lost only beside these was most likely taken for the fill value."""
 _ALIKE = {
     "^select:(list|points)$": "select",
-    "^(inner|after):(gzip|zstd|blosc)$": r"\1",
-    "^blosc-unaligned$": "inner",
+    "^(inner|after):(gzip|zstd|blosc|crc32c)$": r"\2",
+    "^index-checksum$": "crc32c",
+    "^blosc-unaligned$": "blosc",
     "^d?type:(?!string).*": "type",
     "^fill:(nan-payload|signalling-nan)$": "fill:bits",
     "^(setting:[^:]+:[^:]+):.*": r"\1",
@@ -97,11 +100,14 @@ def _kind(cause: Cause) -> Hashable:
     if is_about_fill or "transpose-decides-division" in rare or not example.expected.valid:
         return rare - {"type"}, example.symptom
     plain = frozenset(worth_saying(terms)) - {"rank>=2", "several-requests"}
+    is_dropped = op == "write" and example.failure and example.failure.pattern == FILL_FOR_DATA
+    if is_dropped and not rare and plain & _NEXT_TO_FILL:
+        return "taken-for-fill"
     return rare or plain, op, example.traits.has("http"), example.symptom
 
 
 def _rare(cause: Cause) -> Terms:
-    """A trigger's telling traits, the same for any selection, compressor, type or setting."""
+    """A trigger's telling traits, whatever the selection, type, setting or place of a codec."""
     terms = frozenset(worth_saying(cause.triggers[0].terms))
     for pattern, general in _ALIKE.items():
         terms = frozenset(re.sub(pattern, general, term) for term in terms)
