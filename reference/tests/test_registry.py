@@ -11,7 +11,7 @@ from documents import LITTLE, codec, document, sharding, shards, stored
 from shardref import InvalidMetadataError, Layout, NeedsDraftError, parse_metadata
 from shardref.core.codecs.sharding import Sharding
 from shardref.core.registry import Registry
-from shardref.core.versions import Version, proposing
+from shardref.core.versions import Version, proposed, proposing
 from shardref.extensions.interfaces import CODECS
 
 PLAIN = document((4,), (4,), sharding((2,)))
@@ -63,6 +63,8 @@ def test_a_proposed_version_lifts_a_rule_only_while_it_is_proposed():
     fourth = {**PLAIN, "zarr_format": 4}
     with proposing(Version("four", True, prepare=lambda given: given | {"zarr_format": 3})):
         assert parse_metadata(fourth) == parse_metadata(PLAIN, "1.0")
+        assert proposed().name == "four"
+    assert proposed() is None
     with pytest.raises(InvalidMetadataError):
         parse_metadata(fourth)
 
