@@ -60,6 +60,7 @@ def test_a_bug_that_another_hides_is_found(diagnose, cli):
     ]
 
 
+@pytest.mark.slow
 def test_where_a_size_is_the_trigger_the_threshold_is_found(diagnose, cli):
     cli("make", "made", "--shape", "30,40", "--shard", "30,40", "--inner", "1,2")
     _, found = diagnose("--corpus", "made", *wrong("ChunkNumbersOf8Bits"))
@@ -82,6 +83,7 @@ def test_it_works_on_what_fuzz_saved_and_its_lines_cover_fuzz(diagnose, cli):
     assert "Known, Mixture" in cli(*search, *known, *adapter)
 
 
+@pytest.mark.slow
 def test_a_cause_is_one_line_that_goes_stale_and_excuses_no_other_kind(diagnose, run, broken):
     known = ["--known-failures", "k"]
     diagnose(*FEW, *known, "--update-known-failures", *wrong("LocationRequired"), status=0)

@@ -15,7 +15,14 @@ from shardcheck.peers.reference_adapter import Reference
 from shardcheck.protocol.serving import Server
 from wrong_codecs import Plain
 
-TABLE = pytest.mark.parametrize(("mode", "reason"), [row[:2] for row in MISBEHAVIOURS])
+HARDEST = ("twice", "die-after", "late-twice")
+TABLE = pytest.mark.parametrize(
+    ("mode", "reason"),
+    [
+        pytest.param(mode, reason, marks=pytest.mark.slow if mode in HARDEST else pytest.mark.proof)
+        for mode, reason, _ in MISBEHAVIOURS
+    ],
+)
 
 
 def outcomes_under_pytest(pytester, **arguments):
@@ -26,7 +33,6 @@ def outcomes_under_pytest(pytester, **arguments):
     return pytester.runpytest_inprocess("-v")
 
 
-@pytest.mark.slow
 @TABLE
 def test_a_broken_adapter_fails_under_pytest(pytester, broken, mode, reason):
     result = outcomes_under_pytest(
@@ -39,7 +45,6 @@ def test_a_broken_adapter_fails_under_pytest(pytester, broken, mode, reason):
     result.stdout.fnmatch_lines([f"index/at-start (must): {reason}"])
 
 
-@pytest.mark.slow
 @TABLE
 def test_a_broken_adapter_fails_under_fuzz(broken, mode, reason):
     from shardcheck.adapters.base import Timeouts

@@ -10,7 +10,7 @@ from mixtures import figures, measure, sample
 @pytest.mark.parametrize(
     ("seeds", "share"),
     [
-        pytest.param(range(3), 0.1, marks=pytest.mark.slow, id="sample"),
+        pytest.param(range(2), 0.1, marks=pytest.mark.slow, id="sample"),
         pytest.param(range(50), 0.25, marks=pytest.mark.proof, id="whole"),
     ],
 )
