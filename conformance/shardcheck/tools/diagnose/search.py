@@ -101,9 +101,10 @@ class Search:
             for other in self.causes if gained else ():
                 first = other.triggers[0]
                 words = {term for term in first.terms if ">=" not in term}
-                is_alike = (first.example.op, first.example.symptom) == (
+                # A write reads the shard first, so a fault in reading can show there.
+                is_alike = first.example.symptom == example.symptom and first.example.op in (
                     example.op,
-                    example.symptom,
+                    "read",
                 )
                 if (
                     is_alike
