@@ -125,8 +125,10 @@ def test_an_interrupt_keeps_the_results_and_leaves_nothing(broken, tmp_path, sig
         cwd=tmp_path,
         env={**os.environ, "TMPDIR": str(scratch)},
         stdout=subprocess.DEVNULL,
-        # A job in the background inherits a SIGINT that is ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        # A job in the background, or under nohup, inherits signals that are ignored.
+        preexec_fn=lambda: [
+            signal.signal(n, signal.SIG_DFL) for n in (signal.SIGINT, signal.SIGHUP)
+        ],
     ) as process:
         while process.poll() is None and not (pid.exists() and pid.read_text()):
             time.sleep(0.05)
