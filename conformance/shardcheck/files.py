@@ -11,6 +11,9 @@ from typing import Any
 
 from shardcheck.errors import ShardcheckError
 
+LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+"""What file managers leave in folders."""
+
 
 def decode_text(data: bytes) -> str:
     """Text in the encoding that its byte order mark names, or else in UTF-8 or Windows-1252."""

@@ -13,13 +13,12 @@ from shardcheck.cases.case import Case, ResizeRequest
 from shardcheck.cases.format import CASE_FILE, CASE_FORMAT, CaseFile, digest, from_files
 from shardcheck.cases.stores import read_files
 from shardcheck.errors import ShardcheckError
-from shardcheck.files import check_format, read_json
+from shardcheck.files import LITTER, check_format, read_json
 from shardcheck.protocol.selections import to_wire
 from shardcheck.schemas import convert
 
 MANIFEST = "manifest.json"
 MANIFEST_FORMAT = 1
-_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 def built_in_folder() -> Path:
@@ -84,7 +83,7 @@ def files_of_corpus(folder: Path | None) -> list[Path]:
 
 def case_files(folder: Path) -> dict[str, bytes]:
     """The files of a case, without what file managers leave in folders."""
-    return {name: data for name, data in read_files(folder).items() if not name.endswith(_LITTER)}
+    return {name: data for name, data in read_files(folder).items() if not name.endswith(LITTER)}
 
 
 def _load_all(root: Path, is_trusted: bool) -> list[Case]:

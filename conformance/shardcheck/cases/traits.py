@@ -160,11 +160,7 @@ def _request_words(case: Case, metadata: Metadata) -> Iterator[str]:
     ops = [request.op for request in case.requests]
     if len(ops) > 1:
         yield "several-requests"
-    if (
-        "read" in ops
-        and ops.index("read") < len(ops) - 1
-        and set(ops[ops.index("read") :]) - {"read"}
-    ):
+    if "read" in ops and set(ops[ops.index("read") :]) - {"read"}:
         yield "write-after-read"
     for request in case.requests:
         if request.op in ("write", "create") and metadata.array.fill_value in request.block.data:

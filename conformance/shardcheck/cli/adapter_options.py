@@ -148,14 +148,10 @@ def known_options(command: Command) -> Command:
                 raise ShardcheckError(f"cannot read {known_failures}, which is not there; {advice}")
             no_known_failures = True
         if no_known_failures:
-            implementations = [
-                replace(implementation, known=NONE_KNOWN) for implementation in implementations
-            ]
+            implementations = [replace(one, known=NONE_KNOWN) for one in implementations]
         elif known_failures:
             known = read_known_failures(known_failures)
-            implementations = [
-                replace(implementation, known=known) for implementation in implementations
-            ]
+            implementations = [replace(one, known=known) for one in implementations]
         command(implementations=implementations, **given)
 
     return with_options(

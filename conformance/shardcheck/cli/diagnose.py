@@ -68,8 +68,7 @@ def command(
     and cases are chosen as for `run`, and the exit status is the same.
     """
     outputs = {views.as_json: json_file, views.as_markdown: markdown, views.as_html: html}
-    if out.suffix.lower() == ".zip" or (out.exists() and not out.is_dir()):
-        raise click.BadParameter(f"{out} is not a folder", param_hint="--out")
+    options.check_out_folder(out)
     job.check_outputs([*outputs.values(), out / "causes" / "any" / "case.json"])
     if any((out / "causes").resolve() in path.resolve().parents for path in job.inputs):
         raise ShardcheckError(f"{out} holds the cases that are being diagnosed: give another --out")

@@ -67,8 +67,7 @@ def command(
     workdir: Path | None,
 ) -> None:
     """Generate arrays and requests, pair every writer with every reader, and shrink what fails."""
-    if out.suffix.lower() == ".zip" or (out.exists() and not out.is_dir()):
-        raise click.BadParameter(f"{out} is not a folder", param_hint="--out")
+    options.check_out_folder(out)
     seed = secrets.randbelow(10**6) if seed is None else seed
     plan = Plan(
         seed,

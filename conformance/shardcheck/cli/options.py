@@ -37,6 +37,12 @@ def with_options(command: Command, *options: Callable[[Command], Command]) -> Co
     return command
 
 
+def check_out_folder(out: Path) -> None:
+    """Refuse an `--out` that cases cannot be added to one by one."""
+    if out.suffix.lower() == ".zip" or (out.exists() and not out.is_dir()):
+        raise click.BadParameter(f"{out} is not a folder", param_hint="--out")
+
+
 def jobs_option(command: Command) -> Command:
     """Adds `jobs`."""
     default = min(os.cpu_count() or 1, 4)

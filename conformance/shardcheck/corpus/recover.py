@@ -18,12 +18,11 @@ from shardcheck.protocol.selections import completed
 from shardcheck.recipes import compressor_variants
 from shardcheck.recipes.build import Definition, build, build_with_twins, control_definition
 from shardcheck.recipes.faults.damage import DAMAGES, damage
-from shardcheck.recipes.faults.invalid_metadata import AROUND_THE_CODEC, IN_THE_CODEC, UNRECOGNISED
+from shardcheck.recipes.faults.invalid_metadata import INVALID_METADATA
 from shardcheck.recipes.recipe import Create, Fault, Files, Read, Recipe, Resize, Step, Write
 from shardref import ORDERS, Array, Layout, Metadata, ShardrefError, open_array
 from shardref.core.data_types import view
 
-_INVALID = {**UNRECOGNISED, **IN_THE_CODEC, **AROUND_THE_CODEC}
 _COMPANION_ENDINGS = ("-twin", "-dividing", "-control")
 _MOST_ELEMENTS = 2**26
 _MOST_CHUNKS_SEARCHED = 2**12
@@ -146,7 +145,7 @@ def _with_values(recipe: Recipe, case: Case, array: Array) -> Recipe:
 def _faults(case: Case, recipe: Recipe) -> list[Fault | None]:
     kind, _, name = (_fault_name(case) or "").partition(":")
     if kind == "metadata":
-        return [_INVALID[name].fault(name)] if name in _INVALID else []
+        return [INVALID_METADATA[name].fault(name)] if name in INVALID_METADATA else []
     if kind == "damage":
         return [
             damage(name, depth)

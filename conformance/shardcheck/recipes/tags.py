@@ -9,6 +9,7 @@ import numpy as np
 
 from shardcheck.audit.levels import Level, is_clipped, levels, name_of
 from shardcheck.cases.case import Request, ResizeRequest
+from shardcheck.cases.traits import COMPRESSORS
 from shardcheck.protocol.data import Values, differing, numpy_type, type_label
 from shardcheck.protocol.features import OPTIONAL, feature
 from shardcheck.protocol.selections import completed, features_of, shape_of
@@ -17,8 +18,6 @@ from shardref import Layout
 from shardref.core.data_types import CORE_TYPES
 from shardref.core.registry import CODECS
 from shardref.core.representation import Representation
-
-_COMPRESSORS = ("gzip", "zstd", "blosc")
 
 
 def needs_of(tags: Iterable[str]) -> tuple[str, ...]:
@@ -63,7 +62,7 @@ def document_tags(document: Json) -> set[str]:
         "index-transposed": '"transpose"' in json.dumps(indexes),
         "big-endian": '"big"' in json.dumps(innermost),
         "inner-checksum": "crc32c" in map(name_of, innermost),
-        "two-compressors": sum(name_of(codec) in _COMPRESSORS for codec in innermost) > 1,
+        "two-compressors": sum(name_of(codec) in COMPRESSORS for codec in innermost) > 1,
         "blosc-unaligned": _has_unaligned_blosc(found, type_label(document["data_type"])),
         "rank-0": not shape,
         "empty-axis": 0 in shape,

@@ -19,6 +19,7 @@ from shardcheck.tools.datasets.hierarchy import Hierarchy
 from shardcheck.tools.datasets.locations import Below, find_target
 from shardcheck.tools.datasets.nodes import Node
 from shardcheck.tools.diagnose.geometry import miniature
+from shardcheck.tools.make.documents import document_of
 from shardref import ORDERS, Layout, Limits, Metadata, Store
 from shardref.core.orders import in_order
 
@@ -58,7 +59,7 @@ def _recipe_like(node: Node, store: Store, name: str) -> Recipe | None:
         raise ShardcheckError(f"{name} cannot be rebuilt, because {' and '.join(node.unknown)}")
     if not node.metadata or not node.has_index:
         return None
-    document = json.loads(json.dumps(node.document, default=float))
+    document = document_of(node, name)
     document.pop("attributes", None)
     small = miniature(Recipe(document))
     if math.prod(small.document["shape"]) > _MOST_ELEMENTS:

@@ -353,3 +353,5 @@ AROUND_THE_CODEC = {
         "a complex fill value of one part", "fill.complex", "fill_value", [1.0], "complex64"
     ),
 }
+
+INVALID_METADATA = UNRECOGNISED | IN_THE_CODEC | AROUND_THE_CODEC

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from shardcheck.audit.arrays import looks_like_a_shard
+from shardcheck.files import LITTER
 from shardcheck.tools.datasets.locations import NODE_KEYS, Below
 from shardcheck.tools.datasets.nodes import Node, read_node
 from shardref import Limits, ShardrefError, Store, StoreError
 from shardref.core.documents import Json
-
-_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 @dataclass
@@ -89,4 +88,4 @@ def consolidated(group: Node) -> dict[str, Json] | None:
 
 def _is_litter(key: str) -> bool:
     name = key.rpartition("/")[2]
-    return name in _LITTER or name.startswith("._") or key.startswith("__MACOSX/")
+    return name in LITTER or name.startswith("._") or key.startswith("__MACOSX/")

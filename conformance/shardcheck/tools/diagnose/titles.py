@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 from shardcheck.ledger.clauses import clauses
 from shardcheck.recipes.faults.damage import DAMAGES
-from shardcheck.recipes.faults.invalid_metadata import AROUND_THE_CODEC, IN_THE_CODEC, UNRECOGNISED
+from shardcheck.recipes.faults.invalid_metadata import INVALID_METADATA
 from shardcheck.text import counted
 from shardcheck.tools.diagnose.causes import Cause
 from shardcheck.tools.diagnose.experiments import Experiment
 from shardcheck.tools.diagnose.phrases import clause_of, condition, worth_saying
 
-_INVALID = {**UNRECOGNISED, **IN_THE_CODEC, **AROUND_THE_CODEC}
 _CLAUSE_OF_OP = {
     "read": "core.decoding",
     "write": "core.encoding",
@@ -100,8 +99,8 @@ def _fault(cause: Cause) -> Iterator[str]:
     kind, _, name = fault.name.partition(":")
     if kind == "metadata":
         what = (
-            f"zarr.json has {_INVALID[name].what}"
-            if name in _INVALID
+            f"zarr.json has {INVALID_METADATA[name].what}"
+            if name in INVALID_METADATA
             else f"zarr.json is invalid ({name})"
         )
     elif cause.example.expected.expectation == "values":
