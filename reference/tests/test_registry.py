@@ -2,6 +2,7 @@
 
 import pickle
 from dataclasses import dataclass, replace
+from importlib.metadata import PathDistribution
 
 import numpy as np
 import pytest
@@ -103,7 +104,9 @@ def test_an_installed_package_is_found_through_its_entry_points(tmp_path, monkey
     lines = ["[group]", "new = decimal:Decimal", "old = decimal:Decimal", "broken = nowhere:X"]
     lines.append("number = math:pi")
     (info / "entry_points.txt").write_text("\n".join(lines))
-    monkeypatch.syspath_prepend(tmp_path)
+    # When sys.path changes, coverage unloads modules that another thread may just be importing.
+    installed = PathDistribution(info).entry_points
+    monkeypatch.setattr("importlib.metadata.entry_points", installed.select)
     registry = Registry("group", {})
     registry.add("old", int)
     assert sorted(registry) == ["broken", "new", "number", "old"]
