@@ -31,3 +31,8 @@ def markdown(text: str) -> str:
 def counted(count: int, noun: str) -> str:
     """Such as "1 case" and "2 cases"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def slug(text: str, longest: int) -> str:
+    """The letters and digits of a text, as part of a case's id. It is empty if there are none."""
+    return re.sub("[^a-z0-9]+", "-", text.lower()).strip("-")[:longest].rstrip("-")

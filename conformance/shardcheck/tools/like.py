@@ -3,7 +3,6 @@
 import itertools
 import json
 import math
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -15,6 +14,7 @@ from shardcheck.errors import ShardcheckError
 from shardcheck.recipes.build import Definition, build_with_twins
 from shardcheck.recipes.metadata import Json, unshared
 from shardcheck.recipes.recipe import Read, Recipe, scattered
+from shardcheck.text import slug
 from shardcheck.tools.datasets.hierarchy import Hierarchy
 from shardcheck.tools.datasets.locations import Below, find_target
 from shardcheck.tools.datasets.nodes import Node
@@ -101,7 +101,7 @@ def _kind(recipe: Recipe) -> str:
 
 
 def _distinct_names(paths: list[str]) -> list[str]:
-    names = [re.sub("[^a-z0-9]+", "-", path.lower())[:60].strip("-") or "array" for path in paths]
+    names = [slug(path, 60) or "array" for path in paths]
     return [name if names.count(name) == 1 else f"{name}-{n}" for n, name in enumerate(names, 1)]
 
 

@@ -1,7 +1,6 @@
 """A diagnosis as plain data, which is what `--json` writes and what every view is drawn from."""
 
 import itertools
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +14,7 @@ from shardcheck.errors import ShardcheckError
 from shardcheck.ledger.clauses import caveats, clauses
 from shardcheck.recipes.build import build_with_twins
 from shardcheck.results.report import Harm, Picture, Reason
+from shardcheck.text import slug
 from shardcheck.tools.diagnose.api import Diagnosis, level_of
 from shardcheck.tools.diagnose.causes import Cause
 from shardcheck.tools.diagnose.experiments import Experiment
@@ -80,11 +80,11 @@ def save_diagnoses(
     """Save each cause's example and control as cases under `folder`, and describe them all."""
     records, taken = [], set[str]()
     for one in diagnoses:
-        prefix = f"{_slug(one.report.name)}-" if len(diagnoses) > 1 else ""
+        prefix = f"{slug(one.report.name, 70) or 'adapter'}-" if len(diagnoses) > 1 else ""
         causes = []
         for cause in one.causes:
             case_id = next(
-                name for name in _names(prefix + _slug(short_name(cause))) if name not in taken
+                name for name in _names(prefix + slug(short_name(cause), 70)) if name not in taken
             )
             taken.add(case_id)
             command = ["shardcheck", "run", *one.implementation.arguments, *run_arguments]
@@ -107,10 +107,6 @@ def save_diagnoses(
             )
         )
     return DiagnosisFile(1, not any(record.stopped for record in records), records)
-
-
-def _slug(text: str) -> str:
-    return re.sub("[^a-z0-9]+", "-", text.lower())[:70].strip("-") or "adapter"
 
 
 def _names(name: str) -> Iterator[str]:
