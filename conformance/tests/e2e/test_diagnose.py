@@ -205,3 +205,10 @@ def test_a_trigger_that_earlier_requests_bring_about_is_the_same_cause(diagnose)
     _, found = diagnose(*chosen, *wrong("AbsentShardIsAnError"))
     (cause,) = found["causes"]
     assert ["absent-shard"] in cause["trigger"] and len(cause["trigger"]) > 1
+
+
+def test_an_example_never_fails_for_damage_that_its_request_may_pass_over(diagnose, run):
+    """An update has to notice damage that a partial read, or a write of everything, does not."""
+    _, found = diagnose("-k", "damage/update-*", "--strict", *wrong("DeletesBeforeFailing"))
+    assert found["causes"] and found["unexplained"] == []
+    run("--corpus", "diagnosis", "--strict", *wrong())

@@ -7,17 +7,14 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 
 from shardcheck.adapters.base import StartupError
 from shardcheck.adapters.implementations import Implementation, of_library
 from shardcheck.cases.case import Case, Level
 from shardcheck.corpus.recover import definition_of, definitions_like
 from shardcheck.peers.reference_adapter import Reference
-from shardcheck.recipes.build import build
 from shardcheck.results.report import HARMS, ImplementationReport, Result
 from shardcheck.runner.engine import Options, Progress, started
-from shardcheck.runner.pool import Pool
 from shardcheck.tools.diagnose.causes import Cause
 from shardcheck.tools.diagnose.experiments import Experiment, Experiments, OutOfTimeError
 from shardcheck.tools.diagnose.kinds import joined_by_kind
@@ -68,11 +65,12 @@ def diagnose(
         both = [implementation, of_library(Reference(report.spec))]
         with started(both, options.jobs, options.workdir) as ((pool, reference), threads):
             experiments = Experiments(
-                pool, report.spec, lambda: ended.is_set() or time.monotonic() > options.deadline
+                pool,
+                reference,
+                report.spec,
+                lambda: ended.is_set() or time.monotonic() > options.deadline,
             )
-            work = _Work(
-                diagnosis, corpus, Search(experiments, partial(_is_sound, reference)), progress
-            )
+            work = _Work(diagnosis, corpus, Search(experiments), progress)
             try:
                 work.perform(threads if options.jobs > 1 else None)
             finally:
@@ -98,14 +96,6 @@ def level_of(cause: Cause) -> Level:
     failing = (cause.example, *cause.failures.values())
     is_must = any(one.expected.level == "must" and one.symptom != "lesser" for one in failing)
     return "must" if is_must else "should"
-
-
-def _is_sound(reference: Pool, example: Experiment) -> bool:
-    case = build(example.definition)
-    return (
-        bool(case.unmet_needs(reference.identity))
-        or not reference.examine(case, example.expected.expectation).failure
-    )
 
 
 @dataclass

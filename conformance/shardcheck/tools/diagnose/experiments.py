@@ -3,12 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
+from operator import contains
 from typing import Any, Literal
 
+from shardcheck.audit.arrays import array_faults
 from shardcheck.audit.levels import levels
+from shardcheck.audit.places import Box, Place, shard_at
 from shardcheck.cases.case import Case, Expected
+from shardcheck.cases.stores import CaseStore
 from shardcheck.cases.traits import Traits, traits_of
 from shardcheck.ledger.clauses import clauses
+from shardcheck.protocol.selections import Points, Selection, elements
 from shardcheck.recipes.build import Definition, build
 from shardcheck.recipes.faults.damage import DAMAGES, damage
 from shardcheck.recipes.recipe import Fault, Recipe
@@ -17,6 +22,7 @@ from shardcheck.runner.judge import Trial
 from shardcheck.runner.pool import Pool
 from shardcheck.runner.score import harm_of
 from shardcheck.tools.diagnose.changes import fingerprint
+from shardref import parse_metadata
 
 Symptom = Literal["fails", "unsupported", "crashes-on-invalid", "lesser"]
 """Failures that differ in this never have the same cause. One bug often has several reasons."""
@@ -72,6 +78,7 @@ class Experiments:
     """Builds and runs cases for one implementation. Several threads may use it."""
 
     pool: Pool
+    reference: Pool
     spec: str
     is_over: Callable[[], bool]
     count: int = 0
@@ -79,6 +86,7 @@ class Experiments:
     settles: bool = False
     """Make each pass final before going on, for an adapter that fails after it has answered."""
     _made: dict[Any, Experiment | None] = field(default_factory=dict)
+    _sound: dict[Experiment, bool] = field(default_factory=dict)
 
     def prepare(self, definition: Definition, built: Case | None = None) -> Experiment | None:
         """The experiment for a definition, or None if it cannot be built or sent.
@@ -99,9 +107,20 @@ class Experiments:
             return self.prepare(definition)
         for fault in _placings(recipe):
             found = self.prepare(replace(definition, recipe=replace(recipe, fault=fault)))
-            if found and _keeps_its_fault(original.traits, found.traits):
+            if found and _keeps_its_fault(original.traits, found.traits) and self.is_sound(found):
                 return found
         return None
+
+    def is_sound(self, experiment: Experiment) -> bool:
+        """Whether a library can be blamed for failing it. A change may have undone its purpose."""
+        if experiment not in self._sound:
+            case = experiment.case or build(experiment.definition)
+            expectation = experiment.expected.expectation
+            self._sound[experiment] = (expectation != "refusal" or not _spares_damage(case)) and (
+                bool(case.unmet_needs(self.reference.identity))
+                or not self.reference.examine(case, expectation).failure
+            )
+        return self._sound[experiment]
 
     def run(self, experiment: Experiment) -> Experiment:
         """Ask the adapter, unless that has been done."""
@@ -109,7 +128,7 @@ class Experiments:
             trial = self._examine(case, experiment.expected)
             experiment.op = case.requests[trial.step].op
             experiment.harm = harm_of(case, trial) if trial.failure else None
-            experiment.trial, experiment.case = trial, None
+            experiment.trial, experiment.case, trial.store = trial, None, None
         return experiment
 
     def assume(self, experiment: Experiment, result: Result) -> Experiment:
@@ -137,7 +156,7 @@ class Experiments:
             return frozenset()
         case = build(failing.definition)
         earlier = replace(case, requests=case.requests[: failing.trial.step])
-        left = self.pool.examine(earlier, failing.expected.expectation).store or {}
+        left = self._examine(earlier, failing.expected).store or {}
         store = {key: data for key, data in left.items() if isinstance(data, bytes)}
         if "zarr.json" not in store:
             return frozenset()
@@ -154,7 +173,6 @@ class Experiments:
             raise OutOfTimeError
         self.count += 1
         trial = self.pool.examine(case, expected.expectation)
-        trial.store = None
         return self.pool.settle(trial) if self.settles else trial
 
     def _build(self, definition: Definition, built: Case | None) -> Experiment | None:
@@ -197,3 +215,26 @@ def _keeps_its_fault(old: Traits, new: Traits) -> bool:
     gained = new.words - old.words
     is_same = all(new.has(word) for word in old.words if word.startswith("breaks:"))
     return is_same and not gained & {"partial", "overhang"}
+
+
+def _spares_damage(case: Case) -> bool:
+    """Whether a read leaves out every damaged chunk, so that it may succeed."""
+    request = case.requests[0]
+    if request.op != "read" or not {"damaged", "partial"} <= set(case.tags):
+        return False
+    metadata = parse_metadata(case.document)
+    places = (
+        Place.of_shard(metadata, position).inner(*fault.inner_chunk)
+        for fault in array_faults(CaseStore(case.store), metadata, case.store)
+        if (position := shard_at(metadata, fault.key or "")) is not None
+    )
+    shape = metadata.array.shape
+    return not any(_reaches(request.block.selection, place.box(shape)) for place in places)
+
+
+def _reaches(selection: Selection, box: Box) -> bool:
+    spans = list(map(elements, box))
+    if isinstance(selection, Points):
+        return any(all(map(contains, spans, point)) for point in selection.coordinates)
+    pairs = zip(selection, spans, strict=True)
+    return all(any(element in span for element in elements(entry)) for entry, span in pairs)

@@ -1,6 +1,6 @@
 """Finding the causes of many failures, and which failures each of them explains."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -28,8 +28,6 @@ class Search:
     """The causes found so far for one implementation."""
 
     experiments: Experiments
-    is_sound: Callable[[Experiment], bool]
-    """Whether the reference passes an example. Nobody is blamed for one that it fails."""
     causes: list[Cause] = field(default_factory=list)
     _isolations: dict[Hashable, Experiment] = field(default_factory=dict)
     _remainders: dict[Hashable, list[Experiment]] = field(default_factory=dict)
@@ -131,7 +129,11 @@ class Search:
         if is_as_bad(worst):
             example = reducer.smallest(worst)
             shown = reducer.cause_of(example)
-            if shown.control and self.is_sound(example) and self.experiments.repeats(example, 1):
+            if (
+                shown.control
+                and self.experiments.is_sound(example)
+                and self.experiments.repeats(example, 1)
+            ):
                 cause.example, cause.terms, cause.control = example, shown.terms, shown.control
 
     def _triggers(self) -> list[Trigger]:
@@ -151,7 +153,7 @@ class Search:
         repeats = 1 if example.harm == "crash" else _REPEATS  # Starting an adapter again is slow.
         if not self.experiments.repeats(example, repeats):
             raise FlakyError
-        if not self.is_sound(example):
+        if not self.experiments.is_sound(example):
             return None
         self.causes.append(cause)
         return cause
