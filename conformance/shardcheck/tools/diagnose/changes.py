@@ -80,10 +80,18 @@ def fingerprint(value: Any) -> Any:
 
 
 def _changes(kind: Kind, recipe: Recipe, changed: Iterable[tuple[str, Recipe]]) -> Iterator[Change]:
-    for name, other in changed:
-        pairs = zip(vars(recipe).values(), vars(other).values(), strict=True)
-        if any(old is not new and fingerprint(old) != fingerprint(new) for old, new in pairs):
-            yield Change(name, kind, other)
+    return (Change(name, kind, other) for name, other in changed if _differs(recipe, other))
+
+
+def _differs(old: Any, new: Any) -> bool:
+    """Most changes leave most parts as the very same objects, which need no fingerprint."""
+    if old is new:
+        return False
+    if type(old) is type(new) is tuple:
+        return len(old) != len(new) or any(map(_differs, old, new))
+    if type(old) is type(new) and is_dataclass(old):
+        return any(map(_differs, vars(old).values(), vars(new).values()))
+    return bool(fingerprint(old) != fingerprint(new))
 
 
 def _redesigns(recipe: Recipe, designs: Iterable[tuple[str, Design]]) -> Iterator[Change]:
