@@ -3,6 +3,7 @@
 A case may name one manner. The harness's server then shows it for shards, but not for zarr.json.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,8 @@ from shardcheck.protocol.http import FileReply, FileRequest, answer, part_of_fil
 
 OUTAGE_SECONDS = 0.5
 """How long a temporary manner lasts for each shard, so that a client that retries can finish."""
+ERRORS = (400, 401, 403, 406, 408, 409, 412, 429, 451, 500, 501, 502, 503, 504)
+"""Statuses that do not say that a file is absent."""
 
 Change = Callable[[FileRequest, FileReply], FileReply]
 
@@ -91,6 +94,35 @@ def _moved(request: FileRequest, reply: FileReply) -> FileReply:
     return _status(307, Location=f"{request.target}?moved")(request, reply)
 
 
+def _shard_number(request: FileRequest) -> int:
+    """The last number in the key, which lets one case try something else on each shard."""
+    return int(re.findall("[0-9]{1,9}", f"0/{request.target.partition('?')[0]}")[-1])
+
+
+def _other_error(request: FileRequest, reply: FileReply) -> FileReply:
+    return _status(ERRORS[_shard_number(request) % len(ERRORS)])(request, reply)
+
+
+def _once(manner: Manner) -> Manner:
+    """A client that tries again then succeeds, and shows what it makes of the two replies."""
+    return Manner(
+        manner.what.removesuffix(" for a while") + ", but for only one of a shard's first 3 GETs",
+        lambda request: (
+            _get(request)
+            and request.earlier_gets == _shard_number(request) % 3
+            and manner.applies(request)
+        ),
+        manner.change,
+    )
+
+
+def _redirected(manner: Manner) -> Manner:
+    def change(request: FileRequest, reply: FileReply) -> FileReply:
+        return (manner.change if "?" in request.target else _moved)(request, reply)
+
+    return replace(manner, what=f"redirects, and then {manner.what}", change=change)
+
+
 def _later(manner: Manner) -> Manner:
     """An error in fetching the index would hide what a client does about one in a chunk."""
     return replace(
@@ -109,6 +141,7 @@ MANNERS = {
     ),
     "unknown-size": Manner("gives * as the size in Content-Range", _range, _unknown_size),
     "no-length-on-head": Manner("answers HEAD with no length", _head, _without("Content-Length")),
+    "zero-length-on-head": Manner("answers HEAD with a length of 0", _head, _status(200)),
     "head-not-allowed": Manner("answers HEAD with 405", _head, _status(405, Allow="GET")),
     "head-forbidden": Manner("answers HEAD with 403, as for a signed URL", _head, _status(403)),
     "suffix-ignored": Manner("answers a suffix range with the whole file", _suffix, _whole),
@@ -124,6 +157,9 @@ MANNERS = {
     "no-content": Manner("answers GET with 204", _get, _status(204)),
     "unavailable": Manner("answers 503 for a while", _any, _status(503), True),
     "too-many-requests": Manner("answers 429 for a while", _any, _status(429), True),
+    "each-error": Manner(
+        "answers each shard with another error status for a while", _any, _other_error, True
+    ),
     "get-fails": Manner(
         "answers GET, but not HEAD, with 500 for a while", _get, _status(500), True
     ),
@@ -144,6 +180,8 @@ MANNERS |= {
             "range-refused",
             "forbidden",
         ),
-        *("no-content", "unavailable", "dropped", "cut-body", "cut-body-no-length"),
+        *("no-content", "unavailable", "each-error", "dropped", "cut-body", "cut-body-no-length"),
     )
 }
+MANNERS |= {f"{name}-once": _once(MANNERS[name]) for name in ("cut-body", "unavailable")}
+MANNERS["redirect-to-each-error"] = _redirected(MANNERS["each-error"])

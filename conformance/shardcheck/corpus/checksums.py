@@ -10,12 +10,14 @@ import numpy as np
 from crc32c import crc32c
 
 from shardcheck.corpus.shared.family import Family
+from shardcheck.protocol.selections import Points
 from shardcheck.recipes.faults.checksums import SPOILS, SPOILS_IN_WORDS, Checksum, Spoil, spoilt
 from shardcheck.recipes.faults.damage import DAMAGES, damage
 from shardcheck.recipes.metadata import (
     BIG,
     CRC,
     LITTLE,
+    VLEN,
     Json,
     array,
     blosc,
@@ -120,6 +122,34 @@ add(
     control="checksums/chunk-intact",
 )
 
+# So do other kinds of request, and other elements.
+PATHS: dict[str, tuple[str, tuple[Read, ...]]] = {
+    "over-http": ("over HTTP", tuple(replace(step, http=True) for step in PARTS)),
+    "by-points": ("by points", (Read(Points(((1,), (0,)))), Read(Points(((31,), (29,)))))),
+    "by-lists": ("by lists", (Read(([1, 0, 3],)), Read(([31, 28],)))),
+}
+for suffix, (how, steps) in PATHS.items():
+    recipe = replace(_shards(3, PLACES["chunk"][2]), steps=steps)
+    add(
+        f"chunk-changed-{suffix}",
+        f"A chunk that has changed under its old checksum is read {how}.",
+        f"{CHANGED} crc32c.checksum",
+        recipe,
+        fault=spoilt("changed-under-chunk-checksum", CHUNK),
+        expect="either",
+        control="checksums/chunk-intact",
+    )
+add(
+    "chunk-changed-strings",
+    "A chunk of strings has changed under its old checksum, also where it passes the array's edge.",
+    f"{CHANGED} crc32c.checksum",
+    array((2 * LENGTH - 1,), (LENGTH,), sharding((4,), VLEN, CRC), data_type="string"),
+    steps=(_read(0, 0, LENGTH), _read(1, 0, LENGTH - 1)),
+    fault=spoilt("changed-under-chunk-checksum", CHUNK),
+    expect="either",
+    control="checksums/chunk-intact",
+)
+
 # Unusual frames often take another path, such as that for streams.
 for name, framings in {
     "gzip": ("gzip-many-members", "gzip-every-field", "gzip-flushed"),
@@ -163,6 +193,31 @@ for name, what, checksum, length, chunk, codecs, control in (
         fault=spoilt(f"changed-under-{name}-checksum", checksum, BLANKED),
         expect="either",
         control=f"thresholds/{control}",
+    )
+
+# Each kind of checksum stands alone here, since any other would notice the change.
+WORDS = 2**20 + 1
+for name, framings, clause, codecs in (
+    ("gzip", ("gzip-stored",), "gzip.format", [sharding((WORDS,), LITTLE, gzip(0))]),
+    ("zstd", ("zstd-raw",), "zstd.format", [sharding((WORDS,), LITTLE, zstd(checksum=True))]),
+    ("shard", (), "crc32c.checksum", [sharding((WORDS,), index=BARE), CRC]),
+):
+    what, checksum, _ = PLACES[name]
+    add(
+        f"large-{name}-changed",
+        f"A reader checks {what} of 8 MiB like a small one, when it is read in part and whole.",
+        f"{CHANGED} {clause}",
+        array((WORDS,), (WORDS,), *codecs, data_type="uint64"),
+        values="constant",
+        steps=(Read((slice(5, 9),)), Read()),
+        fault=spoilt(
+            f"changed-under-{name}-checksum",
+            replace(checksum, framings=framings),
+            # Either way, the changed bytes are as many as before.
+            BLANKED if framings else (Spoil(SPOILS[0].stored, "zeros"),),
+        ),
+        expect="either",
+        control=f"checksums/{name}-intact",
     )
 
 LARGE = array(

@@ -9,7 +9,7 @@ from shardcheck.recipes.framings import FRAMINGS
 from shardcheck.recipes.metadata import LITTLE, Json, array, blosc, gzip, sharding, zstd
 from shardcheck.recipes.recipe import Read, Recipe, Write
 
-family = Family("framings", since="2")
+family = Family("framings", since="2", by_rule=True)
 add = family.add
 LENGTH = 700
 
@@ -37,7 +37,6 @@ for name, framing in FRAMINGS.items():
         f"{compressor}.format {framing.ruling or ''}",
         _recipe(ORDINARY[compressor], LENGTH if turns < 8 else 24, turns),
         framing=name,
-        by_rule=turns > 1 or name == "gzip-long-header",
         expect="either" if may_be_refused else "values",
         control=CONTROLS[compressor] if may_be_refused else None,
     )
@@ -67,7 +66,6 @@ add(
     "gzip.format",
     array((16_200,), (16_200,), sharding((16_200,), LITTLE, gzip(9))),
     values=np.concatenate([REPEAT, np.zeros(16_000, np.uint16), REPEAT]),
-    by_rule=True,
 )
 
 # What c-blosc writes for unusual settings and sizes.
@@ -88,5 +86,4 @@ add(
     "blosc.format",
     _recipe(blosc(block=2**14), 70_000),
     values="constant",
-    by_rule=True,
 )

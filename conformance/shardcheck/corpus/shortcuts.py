@@ -200,14 +200,15 @@ COLLIDING = [
         for start in (b"this", b"that")
     ),
 ]
-add(
-    "chunks-with-equal-hashes",
-    "Pairs of chunks differ, but have the same sum and Adler-32, CRC-32C, or CRC-32.",
-    "core.encoding",
-    array((24,), (24,), sharding((4,))),
-    values=None,
-    steps=(Write(values=np.frombuffer(b"".join(COLLIDING), "<u2")),),
-)
+for suffix, codecs in {"": [], "-gzip": [gzip()]}.items():
+    add(
+        f"chunks-with-equal-hashes{suffix}",
+        "Pairs of chunks differ, but have the same sum and Adler-32, CRC-32C, or CRC-32.",
+        "core.encoding",
+        array((24,), (24,), sharding((4,), LITTLE, *codecs)),
+        values=None,
+        steps=(Write(values=np.frombuffer(b"".join(COLLIDING), "<u2")), Read()),
+    )
 
 # Fill values that look like one repeated byte, or like zero.
 

@@ -25,7 +25,7 @@ from shardcheck.recipes.metadata import (
     transpose,
     zstd,
 )
-from shardcheck.recipes.recipe import Read, Recipe, Step, Write
+from shardcheck.recipes.recipe import Read, Recipe, Step, Write, scattered
 from shardref import Layout
 
 family = Family("thresholds", since="2", by_rule=True)
@@ -280,11 +280,12 @@ DENSE_READ = add(
     layout=Layout(store_fill=True),
 )
 add(
-    "entries-2-to-10-update",
-    "An update keeps more than 1,024 chunks, which is all that one vectored write takes.",
+    "entries-2-to-12-update",
+    "One write makes more than 4,096 chunks and an update keeps them, past any vectored write.",
     INDEX,
-    _entries(1030),
-    steps=(Write(span(3, 4)),),
+    _entries(4100),
+    values=None,
+    steps=(Write(), Write(span(3, 4))),
 )
 DENSE = Recipe(_entries(65_600), values="counting", layout=Layout(store_fill=True))
 add(
@@ -332,7 +333,13 @@ for power in (20, 24):
 # The shards in one request, and the numbers in their keys.
 
 SHARDS = array((520,), (2,), sharding((1,), index=[LITTLE]), data_type="uint8")
-add("shards-2-to-8", "One read takes more than 256 shards.", GRID, SHARDS)
+add(
+    "shards-2-to-8",
+    "One read takes more than 256 shards, whose indexes differ, so that no cache may mix them up.",
+    GRID,
+    SHARDS,
+    holes=scattered(SHARDS, every=7),
+)
 add(
     "shards-2-to-8-write",
     "One write makes more than 256 shards.",
@@ -349,12 +356,12 @@ add(
     holes=(span(2, 1028),),
 )
 add(
-    "shards-2-to-10-write",
-    "One write reaches more than 1,024 shards, and only the last differs from the fill value.",
+    "shards-2-to-11-write",
+    "One write makes more than 2,048 shards, so a queue or a batch can lose none of them.",
     GRID,
-    array((1030,), (1,), sharding((1,)), data_type="uint8"),
+    array((2060,), (1,), sharding((1,), index=[LITTLE]), data_type="uint8"),
     values=None,
-    steps=(Write(values="one-byte-off"),),
+    steps=(Write(),),
 )
 add(
     "shards-2-to-16-write",

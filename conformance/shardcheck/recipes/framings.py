@@ -92,8 +92,8 @@ def _member(
 
 
 def _extra(size: int) -> bytes:
-    """One subfield of zeros, which a parser must not take for the end of a name."""
-    return struct.pack("<H2sH", size + 4, b"ZS", size) + bytes(size)
+    """An empty subfield, and one of zeros, which a parser must not take for the end of a name."""
+    return struct.pack("<H2sH2sH", size + 8, b"ZR", 0, b"ZS", size) + bytes(size)
 
 
 def _with_fields(flags: int) -> Reframe:
@@ -113,7 +113,7 @@ def _frame(
     block_bytes: int = 2**17,
     window: int | None = 2**17,
     flags: int = 0,
-    last_is_empty: bool = False,
+    has_empty: bool = False,
 ) -> Reframe:
     """A frame of raw blocks, and of run-length blocks where they fit. No window: one segment."""
 
@@ -125,7 +125,9 @@ def _frame(
         if size_bytes == 2 and len(data) - 256 not in range(2**16):
             raise InapplicableError("two bytes cannot state that size")
         size = (len(data) - 256 * (size_bytes == 2)).to_bytes(8, "little")[:size_bytes]
-        pieces = _cut(data, min(block_bytes, window or block_bytes)) + [b""] * last_is_empty
+        pieces = _cut(data, min(block_bytes, window or block_bytes))
+        if has_empty:
+            pieces = [b"", pieces[0], b"", b"", *pieces[1:], b""]
         blocks = (_block(piece, place == len(pieces)) for place, piece in enumerate(pieces, 1))
         dictionary = bytes((0, 1, 2, 4)[flags & 3])
         return b"".join([frame[:4], bytes(header), dictionary, size, *blocks, checksum])
@@ -231,9 +233,9 @@ FRAMINGS = {
     "gzip-many-members": Framing("many members", Gzip, _members(_fifths), SEVERAL_FRAMES),
     "zstd-raw": Framing("raw blocks", Zstd, _frame()),
     "zstd-small-blocks": Framing(
-        "many raw and run-length blocks, and an empty one last",
+        "many raw and run-length blocks, and empty ones first, between and last",
         Zstd,
-        _frame(block_bytes=37, last_is_empty=True),
+        _frame(block_bytes=37, has_empty=True),
     ),
     "zstd-windows": Framing(
         "no size, and in turn a window of 1 KiB, 1.375 KiB, 6 MiB and 8 MiB",

@@ -5,6 +5,7 @@ import zlib
 
 import numpy as np
 
+from shardcheck.protocol.selections import Points
 from shardref.core.codecs.compressors import zstd
 from wrong_codecs.plain import EMPTY, Plain
 
@@ -31,6 +32,9 @@ EmptyIndexUnchecked = _skips_when("of an empty index", lambda _, data: _payload(
 ZeroedChunkUnchecked = _skips_when("of only zeros", lambda _, data: _payload(data) == {0})
 LargeChecksumSkipped = _skips_when("over 64 KiB or more", lambda _, data: len(data) >= 2**16)
 ChecksumSkippedInUpdates = _skips_when("in an update", lambda self, _: self.is_writing)
+ChecksumSkippedForStrings = _skips_when(
+    "of a chunk of strings", lambda self, _: self.type.hasobject and not self.in_index
+)
 ChecksLowHalfOfChecksum = _skips_when(
     "whose low half is right", lambda self, data: self.checksum(data[:-4])[:2] == data[-4:-2]
 )
@@ -52,6 +56,30 @@ class ChecksumSkippedInPartOfShard(Plain):
     def verify(self, data):
         if self.is_writing or not self.reads_part:
             super().verify(data)
+
+
+def _unchecked_path(what, condition):
+    class Codec(Plain):
+        __doc__ = f"Has a path of its own for {what}, which verifies no checksum."
+        kind = "checksums"
+        is_careless = False
+
+        def read(self, array, selection):
+            self.is_careless = condition(array, selection)
+            return super().read(array, selection)
+
+        def verify(self, data):
+            if self.is_writing or not self.is_careless:
+                super().verify(data)
+
+    return Codec
+
+
+RemoteReadsUnchecked = _unchecked_path("HTTP", lambda array, _: array.location.startswith("http"))
+ScatteredReadsUnchecked = _unchecked_path(
+    "points and lists",
+    lambda _, selection: isinstance(selection, Points) or list in map(type, selection),
+)
 
 
 class OneChecksumPerShard(Plain):
@@ -86,13 +114,13 @@ def _without_own_checksum(name, data):
     return b"".join(pieces)
 
 
-def _ignores_checksum_of(compressor, start):
+def _ignores_checksum_of(compressor, start, least=0):
     class Codec(Plain):
-        __doc__ = f"Ignores the checksum that ends a {compressor} frame."
+        __doc__ = f"Ignores the checksum that ends a {compressor} frame of {least} bytes or more."
         kind = "checksums"
 
         def inflate(self, name, data):
-            if name == compressor and data.startswith(start):
+            if name == compressor and data.startswith(start) and len(data) >= least:
                 return _without_own_checksum(name, data)
             return super().inflate(name, data)
 
@@ -101,6 +129,8 @@ def _ignores_checksum_of(compressor, start):
 
 GzipTrailerIgnored = _ignores_checksum_of("gzip", bytes.fromhex("1f8b0800"))
 ZstdChecksumIgnored = _ignores_checksum_of("zstd", bytes.fromhex("28b52ffd"))
+LargeGzipTrailerIgnored = _ignores_checksum_of("gzip", bytes.fromhex("1f8b0800"), 2**22)
+LargeZstdChecksumIgnored = _ignores_checksum_of("zstd", bytes.fromhex("28b52ffd"), 2**22)
 
 
 class BadFrameIsFill(Plain):

@@ -2,7 +2,7 @@
 
 import http.client
 
-from wrong_codecs.plain import Plain
+from wrong_codecs.plain import Plain, need
 
 KIND = "servers"
 
@@ -99,3 +99,38 @@ class SuffixMustBePartial(Plain):
     def remote_size(self, url):
         is_there = self.fetch("GET", url, Range="bytes=-1").status == 206
         return super().remote_size(url) if is_there else None
+
+
+def _absent_when(what, condition):
+    class Codec(Plain):
+        __doc__ = f"Takes a shard for absent if {what}."
+        kind = KIND
+
+        def is_absent(self, reply):
+            return super().is_absent(reply) or condition(reply)
+
+    return Codec
+
+
+UnauthorizedIsAbsence = _absent_when("the status is 401", lambda reply: reply.status == 401)
+ErrorBehindRedirectIsAbsence = _absent_when(
+    "a redirect leads to an error", lambda reply: reply.was_redirected and reply.status >= 400
+)
+ZeroLengthIsAbsence = _absent_when(
+    "HEAD succeeds with a length of 0",
+    lambda reply: reply.status == 200 and reply.headers.get("Content-Length") == "0",
+)
+
+
+class RetryForgetsRange(Plain):
+    """Tries a failed GET again without its range, and takes the start of what comes."""
+
+    kind = KIND
+
+    def remote_range(self, url, offset, count):
+        try:
+            return super().remote_range(url, offset, count)
+        except (ValueError, http.client.IncompleteRead):
+            reply = self.fetch("GET", url)
+            need(reply.status == 200, "the second try failed too")
+            return reply.body[:count]

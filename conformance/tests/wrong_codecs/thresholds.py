@@ -169,6 +169,16 @@ class TakesOneBatchOfShards(Plain):
         return [(found[number % 256][0], *rest) for number, (_, *rest) in enumerate(found)]
 
 
+class FullQueueLosesShard(Plain):
+    """Queues 2,048 shards of a write, and loses the one that finds the queue full."""
+
+    kind = KIND
+
+    def shards(self, coordinates):
+        found = list(super().shards(coordinates))
+        return found[:2048] + found[2049:] if self.is_writing else found
+
+
 def _axes_in(bits):
     class Codec(Plain):
         __doc__ = f"Keeps a flag for each axis in {bits} bits, and so loses a chunk's later axes."
