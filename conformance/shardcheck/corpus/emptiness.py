@@ -90,6 +90,21 @@ add(
     steps=(Write(values=CANCELLING),),
 )
 
+PERIODIC = np.array(
+    [
+        np.where((np.arange(128) % period == 0) == at_start, FILL, 7)
+        for period in (2, 4, 8, 16, 32, 64)
+        for at_start in (True, False)
+    ],
+    np.uint16,
+)
+add(
+    "periodic",
+    "Chunks repeat a pattern, in which only the first element is fill, or all but the first are.",
+    rows(*PERIODIC.shape, fill=FILL),
+    steps=(Write(values=PERIODIC),),
+)
+
 for name, fill, others in (
     ("strings", "é", ["é\0", "é\0x", "é ", "É", "e\u0301", "è", "", "éé"]),
     ("strings-empty", "", ["\0", "\0x", " ", "\ufeff", "0"]),

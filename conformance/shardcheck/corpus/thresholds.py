@@ -312,6 +312,17 @@ add(
     values=None,
     steps=(Write(),),
 )
+for rank, power in ((2, 16), (3, 10), (5, 8)):
+    count = 2**power + 3
+    shape = (*[1] * (rank - 1), count)
+    add(
+        f"axis-entries-2-to-{power}-rank-{rank}",
+        f"Chunk numbers pass 2^{power} along one of {rank} axes, where a packed code has no room.",
+        INDEX,
+        array(shape, shape, sharding((1,) * rank), data_type="uint8"),
+        window=(*span(0, 1) * (rank - 1), *span(count - 5, count)),
+        steps=(Read(), Write()),
+    )
 add(
     "entries-2-to-16-update",
     "An update keeps chunks whose numbers pass 2^16.",

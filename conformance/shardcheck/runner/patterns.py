@@ -14,6 +14,8 @@ from shardref.core.grids import Axis
 
 BYTES_SWAPPED = "bytes swapped, as under the wrong byte order"
 FILL_FOR_DATA = "fill in place of data"
+ZEROS_FOR_FILL = "zeros in place of fill"
+OTHERS_FOR_FILL = "other values in place of fill"
 _MOST_ELEMENTS = 2**16
 _MOST_PERMUTED_AXES = 5
 
@@ -31,9 +33,9 @@ def pattern_of(
             return BYTES_SWAPPED
         if not any(given.tobytes()):
             was_fill = array and array.metadata.array.is_fill(right)
-            return "zeros in place of fill" if was_fill else "zeros in place of data"
+            return ZEROS_FOR_FILL if was_fill else "zeros in place of data"
     if array and array.metadata.array.is_fill(right):
-        return "other values in place of fill"
+        return OTHERS_FOR_FILL
     if expected.size > _MOST_ELEMENTS:
         return None
     if _is_permuted(expected, actual):

@@ -212,3 +212,24 @@ def test_an_example_never_fails_for_damage_that_its_request_may_pass_over(diagno
     _, found = diagnose("-k", "damage/update-*", "--strict", *wrong("DeletesBeforeFailing"))
     assert found["causes"] and found["unexplained"] == []
     run("--corpus", "diagnosis", "--strict", *wrong())
+
+
+@pytest.mark.parametrize(
+    ("codecs", "patterns", "count"),
+    [
+        (["NewChunksStartAsZero"], ["write/part-plain", "update/all-empty-shard"], 1),
+        (["LengthFromNextOffset"], ["layout/unused-between-*", "damage/huge-nbytes-at-*"], 1),
+        (
+            ["AbsentShardIsAnError", "RefusesOversizedShards"],
+            ["fill/bool-*", "geometry/oversized-shard"],
+            2,
+        ),
+        (["FieldsSwapped", "WritesIndexAtEnd"], ["index/baseline", "write/index-at-start"], 2),
+    ],
+    ids=["one effect", "entries not followed", "refusals look alike", "behind every read"],
+)
+def test_causes_are_joined_only_where_they_are_one_bug(diagnose, codecs, patterns, count):
+    chosen = [word for pattern in patterns for word in ("-k", pattern)]
+    _, found = diagnose(*chosen, *wrong(*codecs))
+    assert len(found["causes"]) == count
+    assert sum(len(cause["trigger"]) for cause in found["causes"]) > 1

@@ -154,7 +154,7 @@ class AnyDamageEmptiesShard(Plain):
         try:
             if 0 < np.prod(shape) < 100:
                 super().read_shard(blob, shape, np.argwhere(np.ones(shape)))
-        except (ValueError, OSError, EOFError):
+        except (ValueError, OSError, EOFError, zstd.ZstdError):
             return self.missing(len(coordinates))
         return super().read_shard(blob, shape, coordinates)
 

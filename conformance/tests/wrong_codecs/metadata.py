@@ -1,11 +1,14 @@
 """Wrong codecs that accept invalid metadata, or refuse valid metadata."""
 
 import contextlib
+import json
+import re
 
 import shardref
 from shardcheck.audit.levels import levels, name_of
-from shardcheck.recipes.metadata import CRC, LITTLE
-from wrong_codecs.plain import KNOWN, Plain, need
+from shardcheck.cases.traits import USUAL_SETTINGS
+from shardcheck.recipes.metadata import CRC, LITTLE, VLEN, codec, default_fill, plainly_spelt
+from wrong_codecs.plain import KNOWN, MIDDLES, Plain, need
 
 _MEMBERS = (
     *("zarr_format", "node_type", "shape", "data_type", "chunk_grid", "chunk_key_encoding"),
@@ -91,7 +94,7 @@ class UnknownCodecsIgnored(Plain):
 
     def repair(self, document):
         codecs = _outermost(document)["codecs"]
-        codecs[:] = [codec for codec in codecs if name_of(codec) in KNOWN]
+        codecs[:] = [one for one in codecs if name_of(one) in KNOWN]
         return document
 
 
@@ -149,6 +152,81 @@ class ChecksAtFirstShard(Plain):
     def load_index(self, blob, configuration, counts):
         super().check(self.document)
         return super().load_index(blob, configuration, counts)
+
+
+def _falls_back(what, change):
+    class Codec(Plain):
+        __doc__ = f"When metadata is invalid, it tries again with {what}."
+        kind = "invalid configuration accepted"
+
+        def repair(self, document):
+            try:
+                self.check(document)
+            except shardref.ShardrefError:
+                with contextlib.suppress(KeyError, StopIteration):
+                    change(document)
+            return document
+
+    return Codec
+
+
+def _default_fill(document):
+    document["fill_value"] = default_fill(document["data_type"])
+
+
+def _usual_codecs(document):
+    settings = _outermost(document)
+    names = [name for name in map(name_of, settings["codecs"]) if name not in MIDDLES]
+    usual = [codec(name, **USUAL_SETTINGS.get(name, {})) for name in names]
+    settings["codecs"] = [VLEN if document["data_type"] == "string" else LITTLE, *usual]
+    settings["index_codecs"] = [c for c in settings["index_codecs"] if c == CRC]
+    settings["index_codecs"].insert(0, LITTLE)
+
+
+def _sharding_alone(document):
+    document["codecs"] = [c for c in document["codecs"] if name_of(c) == "sharding_indexed"]
+
+
+def _one_shard(document):
+    document["chunk_grid"] = codec("regular", chunk_shape=document["shape"])
+
+
+def _whole_bytes(document):
+    document["data_type"] = re.sub(
+        "(?<=^r)[0-9]+", lambda n: str(int(n[0]) // 8 * 8), document["data_type"]
+    )
+
+
+FallsBackOnDefaultFill = _falls_back("a default fill value", _default_fill)
+FallsBackOnUsualCodecs = _falls_back("the usual form of each inner and index codec", _usual_codecs)
+FallsBackOnShardingAlone = _falls_back("no codec around the shard", _sharding_alone)
+FallsBackOnOneShard = _falls_back("one shard for the whole array", _one_shard)
+FallsBackOnWholeBytes = _falls_back("a raw type cut to whole bytes", _whole_bytes)
+
+
+def _finds_nothing_when(what, condition):
+    class Codec(Plain):
+        __doc__ = f"Neither reads nor writes a shard, and reports no error, if {what}."
+        kind = "valid configuration ignored"
+
+        def shards(self, coordinates):
+            for cell, *rest in super().shards(coordinates):
+                if not (self.is_writing and condition(self.document)):
+                    yield cell, *rest
+
+        def read_shard(self, blob, *rest):
+            return super().read_shard(None if condition(self.document) else blob, *rest)
+
+    return Codec
+
+
+RawTypesPassedOver = _finds_nothing_when("the type is raw", lambda d: d["data_type"][0] == "r")
+UnusualSpellingPassedOver = _finds_nothing_when(
+    "zarr.json is not spelt in the usual way",
+    lambda document: (
+        json.dumps(plainly_spelt(document), sort_keys=True) != json.dumps(document, sort_keys=True)
+    ),
+)
 
 
 class RefusesNesting(Plain):

@@ -242,6 +242,18 @@ FillScanIgnoresTopBits = _scans("without the top bit of each byte", lambda b: b 
 FillScanBySum = _scans("by the sum of its bytes", lambda b: b.sum())
 
 
+class FillScanByWords(Plain):
+    """Compares the first element with the fill value, and each later word with the first word."""
+
+    kind = "fill detection"
+
+    def is_fill(self, chunk):
+        data = chunk.tobytes()
+        if chunk.dtype == object or len(data) < 64 or len(data) % 8:
+            return super().is_fill(chunk)
+        return data.startswith(self.fill.tobytes()) and data == data[:8] * (len(data) // 8)
+
+
 class FillScanOfFirstRow(Plain):
     """Compares only the first row of a chunk with the fill value."""
 

@@ -179,6 +179,15 @@ class FullQueueLosesShard(Plain):
         return found[:2048] + found[2049:] if self.is_writing else found
 
 
+class PacksChunkPosition(Plain):
+    """Packs an inner chunk's position into 32 bits, with an equal share for each axis."""
+
+    kind = KIND
+
+    def number(self, cell, counts):
+        return super().number([at % 2 ** (32 // len(cell)) for at in cell], counts)
+
+
 def _axes_in(bits):
     class Codec(Plain):
         __doc__ = f"Keeps a flag for each axis in {bits} bits, and so loses a chunk's later axes."

@@ -30,6 +30,8 @@ class Trigger:
         is_shared = self.example.op == "read" and not any(
             term.startswith(_OF_READING) for term in self.terms
         )
+        # A fault that spoils every read would otherwise hide those of a writer that reads nothing.
+        is_shared &= bool(self.terms) or traits.has("update")
         return (op == self.example.op or is_shared) and traits.has_all(self.terms)
 
     def may_explain(self, failing: Experiment) -> bool:

@@ -1,112 +1,197 @@
 """Joining causes that are most likely one bug.
 
 A library that checks nothing has one bug, not fifty, and one bug often shows in several
-circumstances. A joined cause keeps all of its triggers.
+circumstances. Each rule here gives groups of causes. Groups that share a cause become one cause,
+which keeps all of their triggers.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
-from shardcheck.runner.patterns import FILL_FOR_DATA
+from shardcheck.runner.patterns import FILL_FOR_DATA, OTHERS_FOR_FILL, ZEROS_FOR_FILL
 from shardcheck.tools.diagnose.causes import Cause, Terms
+from shardcheck.tools.diagnose.experiments import Experiment
 from shardcheck.tools.diagnose.phrases import worth_saying
 from shardcheck.tools.diagnose.search import harm_rank
+
+Groups = Iterator[list[Cause]]
 
 _CIRCUMSTANCES = re.compile(
     r"absent-shard|empty-entries|overhang|several-requests|one-axis|.*>=[23]"
     r"|fill:(not-)?zero|writes:fill"
 )
-"""Traits that only give a bug the chance to show, when the trigger has something rarer too."""
-_NEXT_TO_FILL = {"absent-shard", "empty-entries", "writes:fill", "fill:zero", "fill:not-zero"}
-"""Data that is lost only beside these was most likely taken for the fill value."""
+"""Traits that only give a bug the chance to show. All others are telling."""
+_INCIDENTAL = re.compile(r"select.*|type|dtype:string|gzip|zstd|blosc|unused-bytes|small-size")
+"""Telling traits that may matter only through the values and lengths that they bring about."""
 _ALIKE = {
     "^select:(list|points)$": "select",
     "^(inner|after):(gzip|zstd|blosc|crc32c)$": r"\2",
     "^index-checksum$": "crc32c",
+    "^index-big-endian$": "big-endian",
+    "^index-transposed$": "inner:transpose",
     "^blosc-unaligned$": "blosc",
     "^d?type:(?!string).*": "type",
     "^fill:(nan-payload|signalling-nan)$": "fill:bits",
     "^(setting:[^:]+:[^:]+):.*": r"\1",
+    "^(chunk|shard).*>=([4-9]|[1-9][0-9])$": "small-size",
 }
+_ENTRY_CHECK = "sharding.data-section"
 _SAME_CHECK = {
+    "sharding.empty-marker": _ENTRY_CHECK,
     "sharding.entry": "bytes.layout",
     "core.decoding": "bytes.layout",
     "zstd.format": "gzip.format",
     "blosc.format": "gzip.format",
 }
-"""Rules that a library checks in one place: a chunk's length, and a decompressor's verdict."""
+"""Rules that a library checks in one place: an entry, a chunk's length, and a compressed frame."""
 _WHOLE_KIND = 5
 """With this many different rules unchecked in one way, they are reported together."""
+_COINCIDENCE = 3
+"""With this many incidental triggers for one effect, none of them is the reason for it."""
 
 
 def joined_by_kind(causes: list[Cause]) -> list[Cause]:
-    """Join the causes that leave the same rule unchecked, or that leave many of a kind so."""
-    kinds: dict[Hashable, list[Cause]] = defaultdict(list)
-    for cause in causes:
-        kinds[_kind(_most_general(cause, causes))].append(cause)
-    groups: dict[Hashable, list[Cause]] = defaultdict(list)
-    for kind, members in kinds.items():
-        is_whole_kind = len({_broken_rule(cause) for cause in members}) >= _WHOLE_KIND
-        is_whole_kind |= members[0].triggers[0].example.symptom == "crashes-on-invalid"
-        for cause in members:
-            groups[kind, None if is_whole_kind else _broken_rule(cause)].append(cause)
-    return [_joined(group) for group in groups.values()]
+    """The causes that are left once those of one kind are joined."""
+    invalid = [cause for cause in causes if _first(cause).recipe.fault]
+    others = [cause for cause in causes if cause not in invalid]
+    odd = [cause for cause in others if _oddity(cause)]
+    plain = [cause for cause in others if cause not in odd]
+    group_of = {cause: {cause} for cause in causes}
+    for group in (
+        *_unchecked_rules(invalid),
+        *_grouped(odd, _oddity),
+        *_grouped(plain, _subject),
+        *_special_cases(others),
+        *_same_effects(plain),
+        *_unfollowed_entries(causes),
+    ):
+        joined = {member for cause in group for member in group_of[cause]}
+        group_of |= dict.fromkeys(joined, joined)
+    return [_joined(group) for group in _grouped(causes, lambda cause: id(group_of[cause]))]
 
 
-def _most_general(cause: Cause, causes: list[Cause]) -> Cause:
-    """The cause with the least of this one's rare traits that fails at the same kind of request."""
+def _unchecked_rules(invalid: list[Cause]) -> Groups:
+    """Invalid arrays that pass the same check, or that pass many checks in the same way."""
 
-    def manner(one: Cause) -> Hashable:
-        example = one.triggers[0].example
+    def kind(cause: Cause) -> Hashable:
+        example = _first(cause)
+        if example.traits.has("invalid-metadata"):
+            return "invalid-metadata", example.symptom
+        if _is_untouched(cause):
+            return example.symptom, cause.triggers[0].terms & {"select:step", "select:list"}
+        return "damaged", example.symptom, example.op
+
+    for members in _grouped(invalid, kind):
+        example = _first(members[0])
+        # An update has one place in which it handles every failure to read the old shard.
+        is_one_place = example.traits.has_all(["damaged", "write"]) and example.op == "write"
+        is_many = len(set(map(_broken_rule, members))) >= _WHOLE_KIND
+        if is_one_place or is_many or example.symptom == "crashes-on-invalid":
+            yield members
+        yield from _grouped(members, _broken_rule)
+
+
+def _oddity(cause: Cause) -> Hashable:
+    """One mistake fails several oddities of a server, of frames, or of values near the fill."""
+    example, terms = _first(cause), cause.triggers[0].terms
+    for term in sorted(terms):
+        if term.startswith(("server:", "framing:", "arrangement:")):
+            family = term.partition("-" if term.startswith("framing:") else ":")[0]
+            is_fill = _pattern(example) == FILL_FOR_DATA
+            return family, example.harm, example.op, example.expected.expectation, is_fill
+    if "near-fill" in terms:
+        return "near-fill", example.op, terms & {"type:complex", "other-nan"}
+    return None
+
+
+def _subject(cause: Cause) -> Hashable:
+    """Causes with the same telling traits, at the same kind of request."""
+    example, telling = _first(cause), _telling(cause)
+    is_about_fill = any(term.startswith("fill:") for term in telling)
+    # Metadata is understood in the same way for every request.
+    if is_about_fill or "transpose-decides-division" in telling or not example.expected.valid:
+        return telling - {"type"}, example.symptom
+    plain = frozenset(worth_saying(cause.triggers[0].terms)) - {"rank>=2", "several-requests"}
+    return telling or plain, example.op, example.traits.has("http"), example.symptom
+
+
+def _special_cases(causes: list[Cause]) -> Groups:
+    """A cause, and the one with the least of its telling traits that fails in the same manner."""
+
+    def manner(cause: Cause) -> Hashable:
+        example = _first(cause)
         return example.op, example.symptom, example.expected.expectation, example.traits.has("http")
 
-    rare = _rare(cause)
-    wider = [
-        other
-        for other in causes
-        if _rare(other) < rare and _rare(other) - {"type"} and manner(other) == manner(cause)
+    for members in _grouped(causes, manner):
+        telling = {cause: _telling(cause) for cause in members}
+        general = [cause for cause in members if telling[cause] - {"type", "small-size"}]
+        for cause in members:
+            if wider := [other for other in general if telling[other] < telling[cause]]:
+                yield [cause, min(wider, key=lambda other: len(telling[other]))]
+
+
+def _same_effects(causes: list[Cause]) -> Groups:
+    """Causes that do the same to the data, and whose triggers differ in nothing of weight."""
+
+    def effect(cause: Cause) -> Hashable:
+        example = _first(cause)
+        assert example.failure
+        if _pattern(example) in (FILL_FOR_DATA, ZEROS_FOR_FILL, OTHERS_FOR_FILL):
+            return _pattern(example), example.traits.has("http")
+        # A refusal or a crash looks the same whatever its cause.
+        is_spoilt = example.harm == "data-loss" and example.op == "write"
+        return (example.failure.reason, example.failure.clause) if is_spoilt else cause
+
+    for members in _grouped(causes, effect):
+        yield from _grouped(members, _telling)
+        light = [one for one in members if all(map(_INCIDENTAL.fullmatch, _telling(one)))]
+        if len(light) >= _COINCIDENCE or not all(map(_telling, light)):
+            yield light
+
+
+def _unfollowed_entries(causes: list[Cause]) -> Groups:
+    """A reader that works out where chunks lie fails on odd layouts, and misses damaged entries."""
+    reads = [cause for cause in causes if _first(cause).op == "read"]
+    layouts = [
+        cause
+        for cause in reads
+        if not _first(cause).recipe.fault
+        and (telling := _telling(cause) - {"small-size"})
+        and all(re.match("out-of-order|unused-bytes|arrangement:", term) for term in telling)
     ]
-    is_sound_data = not cause.triggers[0].example.recipe.fault
-    return min(wider, key=lambda one: len(_rare(one))) if wider and is_sound_data else cause
+    unharmed = [
+        cause
+        for cause in reads
+        if _broken_rule(cause) == {_ENTRY_CHECK}
+        and (failure := _first(cause).failure)
+        and (failure.reason, failure.wrong_values) == ("accepted", False)
+    ]
+    yield layouts + unharmed if layouts else []
 
 
-def _kind(cause: Cause) -> Hashable:
-    example = cause.triggers[0].example
-    if example.traits.has("invalid-metadata"):
-        return "invalid-metadata", example.symptom
-    if example.traits.has("damaged") and example.expected.expectation != "values":
-        return "damaged", example.symptom, example.op
-    if example.traits.has("damaged"):  # It fails on damage in a shard that it was not asked for.
-        return (
-            "untouched",
-            example.symptom,
-            cause.triggers[0].terms & {"select:step", "select:list"},
-        )
-    # One mistake fails several oddities of a server, of a compressor's frames or of an arrangement.
-    for term in cause.triggers[0].terms:
-        if term.startswith(("server:", "framing:", "arrangement:")) and example.failure:
-            family = (
-                term.partition("-")[0] if term.startswith("framing:") else term.partition(":")[0]
-            )
-            is_fill = example.failure.pattern == FILL_FOR_DATA
-            return family, example.harm, example.op, example.expected.expectation, is_fill
-    terms, op = cause.triggers[0].terms, example.op
-    if "near-fill" in terms:  # Values that look like the fill value come in many forms.
-        return "near-fill", op, terms & {"type:complex", "other-nan"}
-    rare = _rare(cause)
-    is_about_fill = any(term.startswith("fill:") for term in rare)
-    # Metadata is understood in the same way for every request.
-    if is_about_fill or "transpose-decides-division" in rare or not example.expected.valid:
-        return rare - {"type"}, example.symptom
-    plain = frozenset(worth_saying(terms)) - {"rank>=2", "several-requests"}
-    is_dropped = op == "write" and example.failure and example.failure.pattern == FILL_FOR_DATA
-    if is_dropped and not rare and plain & _NEXT_TO_FILL:
-        return "taken-for-fill"
-    return rare or plain, op, example.traits.has("http"), example.symptom
+def _grouped(causes: Iterable[Cause], key: Callable[[Cause], Hashable]) -> Groups:
+    groups: dict[Hashable, list[Cause]] = defaultdict(list)
+    for cause in causes:
+        groups[key(cause)].append(cause)
+    return iter(groups.values())
 
 
-def _rare(cause: Cause) -> Terms:
+def _first(cause: Cause) -> Experiment:
+    """The example that the cause was found by. The one that is shown may do more harm."""
+    return cause.triggers[0].example
+
+
+def _pattern(example: Experiment) -> str | None:
+    return example.failure and example.failure.pattern
+
+
+def _is_untouched(cause: Cause) -> bool:
+    """Whether it fails on damage in a shard that it was not asked for."""
+    return _first(cause).expected.expectation == "values"
+
+
+def _telling(cause: Cause) -> Terms:
     """A trigger's telling traits, whatever the selection, type, setting or place of a codec."""
     terms = frozenset(worth_saying(cause.triggers[0].terms))
     for pattern, general in _ALIKE.items():
@@ -115,11 +200,8 @@ def _rare(cause: Cause) -> Terms:
 
 
 def _broken_rule(cause: Cause) -> frozenset[str]:
-    if cause.triggers[0].example.expected.expectation == "values":
-        return frozenset()
-    rules = (
-        term[len("breaks:") :] for term in cause.triggers[0].terms if term.startswith("breaks:")
-    )
+    terms = () if _is_untouched(cause) else cause.triggers[0].terms
+    rules = (term.removeprefix("breaks:") for term in terms if term.startswith("breaks:"))
     return frozenset(_SAME_CHECK.get(rule, rule) for rule in rules)
 
 
@@ -129,6 +211,7 @@ def _joined(group: list[Cause]) -> Cause:
         key=lambda cause: (
             harm_rank(cause.example),
             cause.example.expected.level,
+            len(_telling(cause)),
             len(cause.terms),
         ),
     )

@@ -109,7 +109,11 @@ class Reducer:
             for known in self.known
         ):
             return None
-        return self.experiments.run(other)
+        self.experiments.run(other)
+        # No trait tells beforehand that a fault of every read will show.
+        blanket = (known for known in self.known if not known.terms)
+        has_drifted = any(k.may_explain(other) and not k.may_explain(failing) for k in blanket)
+        return None if has_drifted else other
 
     def _neighbours(self, example: Experiment, tried: Iterable[Change]) -> list[Neighbour]:
         return [(change, one) for change in tried if (one := self._try(example, change.recipe))]
