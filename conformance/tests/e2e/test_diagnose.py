@@ -217,7 +217,7 @@ def test_an_example_never_fails_for_damage_that_its_request_may_pass_over(diagno
 @pytest.mark.parametrize(
     ("codecs", "patterns", "count"),
     [
-        (["NewChunksStartAsZero"], ["write/part-plain", "update/all-empty-shard"], 1),
+        (["DropsByLastElement"], ["write/part-plain", "write/oversized-shard"], 1),
         (["LengthFromNextOffset"], ["layout/unused-between-*", "damage/huge-nbytes-at-*"], 1),
         (
             ["AbsentShardIsAnError", "RefusesOversizedShards"],
