@@ -183,7 +183,7 @@ def _first(cause: Cause) -> Experiment:
 
 
 def _pattern(example: Experiment) -> str | None:
-    return example.failure and example.failure.pattern
+    return example.failure.pattern if example.failure else None
 
 
 def _is_untouched(cause: Cause) -> bool:
