@@ -44,6 +44,7 @@ _REPLACED_TAGS = re.compile(
     r"|inner-checksum|transpose-inner|built-sparse|huge|huge-file|values-by-rule"
 )
 _MOST_SHARDS_EXAMINED = 64
+_ENTRY_BYTES = 16
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,11 @@ def traits_of(case: Case) -> Traits:
     words |= {*document_words(document), *_request_words(case, metadata), *_store_words(shards)}
     if "damaged" in case.tags:
         words |= _damage_words(case, metadata, len(list(levels(document))))
-    return Traits(frozenset(words), _sizes(document, metadata, shards))
+    sizes = _sizes(document, metadata, shards)
+    if not shards and any(request.op in ("write", "create") for request in case.requests):
+        # The library makes the first shard, so the size of a full, uncompressed one stands in.
+        sizes["shard-bytes"] = sizes["chunks-per-shard"] * (sizes["chunk-bytes"] + _ENTRY_BYTES)
+    return Traits(frozenset(words), sizes)
 
 
 def document_words(document: Json) -> set[str]:

@@ -36,6 +36,8 @@ def pattern_of(
             return ZEROS_FOR_FILL if was_fill else "zeros in place of data"
     if array and array.metadata.array.is_fill(right):
         return OTHERS_FOR_FILL
+    if is_text(given.dtype) and not any(given.flat):
+        return "empty strings in place of data"
     if expected.size > _MOST_ELEMENTS:
         return None
     if _is_permuted(expected, actual):

@@ -233,3 +233,36 @@ def test_causes_are_joined_only_where_they_are_one_bug(diagnose, codecs, pattern
     _, found = diagnose(*chosen, *wrong(*codecs))
     assert len(found["causes"]) == count
     assert sum(len(cause["trigger"]) for cause in found["causes"]) > 1
+
+
+def test_a_case_whose_files_were_edited_is_reduced_without_changing_its_values(diagnose):
+    _, found = diagnose("-k", "index/all-empty-*", *wrong("NeedsOneStoredChunk"))
+    (cause,) = found["causes"]
+    assert "every inner chunk of a stored shard is empty" in cause["title"]
+    assert found["unexplained"] == []
+
+
+def test_a_fault_in_reading_what_was_just_written_is_not_a_second_cause(diagnose):
+    chosen = ["-k", "types/string-write", "-k", "types/string-extremes"]
+    _, found = diagnose(*chosen, *wrong("StringsEndAtNul"))
+    (cause,) = found["causes"]
+    assert (cause["trigger"], len(cause["cases"])) == ([["dtype:string"]], 2)
+
+
+@pytest.mark.slow
+def test_an_example_never_borrows_the_harm_of_another_bug(diagnose, run):
+    faults = ("UpdateStopsAtEmptyEntry", "ClipsFirstAxisOnly")
+    _, found = diagnose("-k", "clipping/update-i*", "-k", "clipping/square", *wrong(*faults))
+    examples = {cause["example"] for cause in found["causes"]}
+    for fault in faults:
+        _, results = run("--corpus", "diagnosis", *wrong(fault), status=1)
+        assert any(results[name]["outcome"] == "fail" for name in examples)
+
+
+@pytest.mark.slow
+def test_a_limit_on_the_shard_that_a_library_writes_is_named_as_that(diagnose):
+    """Long axes, many chunks and large chunks all lead there, and none of them is the trigger."""
+    chosen = ["-k", "thresholds/shard-bytes-2-to-16-write"]
+    _, found = diagnose(*chosen, *wrong("WritesOffsetsOf16Bits"))
+    (cause,) = found["causes"]
+    assert "when a shard takes" in cause["title"]

@@ -1055,3 +1055,14 @@ class EmptyReadGivesOne(Plain):
     def read(self, array, selection):
         values = super().read(array, selection)
         return values if values.size else self.filled(1)
+
+
+class NeedsOneStoredChunk(Plain):
+    """Takes the least of a shard's offsets, of which there may be none."""
+
+    kind = "valid configuration refused"
+
+    def load_index(self, blob, configuration, counts):
+        index, bounds = super().load_index(blob, configuration, counts)
+        need((index != EMPTY).any(), "the least of no offsets")
+        return index, bounds

@@ -447,3 +447,14 @@ class WritesShardPastEdge(Plain):
         super().store(location, key, data)
         if key[-1].isdigit() and self.document["shape"]:
             super().store(location, key + "99", data)
+
+
+class UpdateStopsAtEmptyEntry(Plain):
+    """An update copies the old chunks only up to the first empty entry."""
+
+    kind = "an update loses data"
+
+    def old_chunks(self, old, configuration, counts):
+        chunks = super().old_chunks(old, configuration, counts)
+        gap = next(number for number in range(len(chunks) + 1) if number not in chunks)
+        return {number: data for number, data in chunks.items() if number < gap}

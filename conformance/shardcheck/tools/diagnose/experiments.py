@@ -104,7 +104,9 @@ class Experiments:
         """The same for a changed recipe. An invalid array has to stay invalid in the same way."""
         definition = changed(original.definition, recipe)
         if not recipe.fault:
-            return self.prepare(definition)
+            found = self.prepare(definition)
+            # An edit is written for one array, and may change the values of another.
+            return None if found and recipe.edit and not self.is_sound(found) else found
         for fault in _placings(recipe):
             found = self.prepare(replace(definition, recipe=replace(recipe, fault=fault)))
             if found and _keeps_its_fault(original.traits, found.traits) and self.is_sound(found):

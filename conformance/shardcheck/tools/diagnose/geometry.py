@@ -198,7 +198,12 @@ def other_sizes(recipe: Recipe) -> Changes:
 
         return change
 
+    def joined(cut: Cut) -> Cut:
+        first, *others = cut.counts
+        return Cut(2 * cut.chunk, (-(-first // 2), *others), cut.shorts) if first > 2 else cut
+
     yield from _each_axis("each inner chunk is cut in two", recipe, design, halved(0))
+    yield from _each_axis("the inner chunks are joined in pairs", recipe, design, joined)
     yield from _each_axis("each shard is cut in two", recipe, design, halved(len(design.levels)))
 
 

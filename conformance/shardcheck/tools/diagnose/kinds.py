@@ -8,11 +8,13 @@ which keeps all of their triggers.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import combinations, permutations
 
 from shardcheck.runner.patterns import FILL_FOR_DATA, OTHERS_FOR_FILL, ZEROS_FOR_FILL
 from shardcheck.tools.diagnose.causes import Cause, Terms
 from shardcheck.tools.diagnose.experiments import Experiment
 from shardcheck.tools.diagnose.phrases import worth_saying
+from shardcheck.tools.diagnose.reduce import large_sizes
 from shardcheck.tools.diagnose.search import harm_rank
 
 Groups = Iterator[list[Cause]]
@@ -24,6 +26,11 @@ _CIRCUMSTANCES = re.compile(
 """Traits that only give a bug the chance to show. All others are telling."""
 _INCIDENTAL = re.compile(r"select.*|type|dtype:string|gzip|zstd|blosc|unused-bytes|small-size")
 """Telling traits that may matter only through the values and lengths that they bring about."""
+_SIZE_CHANGING = re.compile(r".*>=.*|small-size|type|crc32c|index-start")
+"""Telling traits that move a shard towards a limit, or away from it."""
+_SAME_LIMIT = 2.1
+"""Two smallest examples that pass one limit can differ by one chunk of two, and by an index."""
+_REQUEST = frozenset({"read", "write", "update", "partial", "several-requests"})
 _ALIKE = {
     "^select:(list|points)$": "select",
     "^(inner|after):(gzip|zstd|blosc|crc32c)$": r"\2",
@@ -64,6 +71,7 @@ def joined_by_kind(causes: list[Cause]) -> list[Cause]:
         *_grouped(plain, _subject),
         *_special_cases(others),
         *_same_effects(plain),
+        *_same_limits(plain),
         *_unfollowed_entries(causes),
     ):
         joined = {member for cause in group for member in group_of[cause]}
@@ -148,6 +156,28 @@ def _same_effects(causes: list[Cause]) -> Groups:
         light = [one for one in members if all(map(_INCIDENTAL.fullmatch, _telling(one)))]
         if len(light) >= _COINCIDENCE or not all(map(_telling, light)):
             yield light
+        # A bug that depends on where things lie can resist shrinking, and keep needless traits.
+        for wide, narrow in permutations(members, 2):
+            terms = wide.triggers[0].terms
+            if terms - _REQUEST and terms < narrow.triggers[0].terms:
+                yield [wide, narrow]
+
+
+def _same_limits(causes: list[Cause]) -> Groups:
+    """One limit is reached in several ways: by many small chunks, or by a few large ones."""
+
+    def manner(cause: Cause) -> Hashable:
+        others = {term for term in _telling(cause) if not _SIZE_CHANGING.fullmatch(term)}
+        return _first(cause).op, _first(cause).symptom, frozenset(others)
+
+    large = [cause for cause in causes if large_sizes(_first(cause).traits)]
+    for members in _grouped(large, manner):
+        for pair in combinations(members, 2):
+            for name in ("chunks-per-shard", "shard-bytes", "shards"):
+                low, high = sorted(_first(cause).traits.sizes.get(name, 0) for cause in pair)
+                is_large = all(name in large_sizes(_first(cause).traits) for cause in pair)
+                if is_large and high <= _SAME_LIMIT * low:
+                    yield list(pair)
 
 
 def _unfollowed_entries(causes: list[Cause]) -> Groups:

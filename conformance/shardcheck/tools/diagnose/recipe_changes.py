@@ -5,6 +5,8 @@ from dataclasses import MISSING, fields, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from shardcheck.protocol.selections import Points, Selection, completed, elements
 from shardcheck.recipes.controls import control_of
 from shardcheck.recipes.metadata import plainly_spelt
@@ -59,6 +61,11 @@ def fewer_requests(recipe: Recipe, failed_at: int) -> Changes:
     if len(steps) > 1 and failed_at < len(steps):
         yield "only the last request is made", replace(recipe, steps=(steps[failed_at],))
         yield "no request follows the one that fails", replace(recipe, steps=steps[: failed_at + 1])
+        if isinstance(first := steps[0], Write) and not first.selection and first.kept is None:
+            values, shape = first.values, recipe.document["shape"]
+            values = values if isinstance(values, str) else np.broadcast_to(values, shape)
+            stored = replace(recipe, steps=steps[1:], values=values, holes=())
+            yield "the values of the first write are stored beforehand", stored
         for number in range(len(steps)):
             yield (
                 f"request {number + 1} of {len(steps)} is left out",

@@ -20,7 +20,7 @@ _THRESHOLDS = (
     "shards",
     "length",
 )
-"""Where several sizes could be the trigger, the first of these that is names it."""
+"""Where several sizes explain a trigger equally well, the first of these names it."""
 _MOST_REMEDIES = 3
 
 
@@ -48,7 +48,7 @@ class Reducer:
             tried.append(
                 Change(f"{size.name} is {size.value - 1}", "size", size.lowered(size.value - 1))
             )
-        if _large_sizes(example.traits):
+        if large_sizes(example.traits):
             tried += changes.size_variations(recipe)
         neighbours = self._neighbours(example, tried)
         if not any(one.passed for _, one in neighbours):
@@ -123,7 +123,7 @@ def _step(failing: Experiment) -> int:
     return failing.trial.step if failing.trial else 0
 
 
-def _large_sizes(traits: Traits) -> list[str]:
+def large_sizes(traits: Traits) -> list[str]:
     """The sizes that are more than a bug needs which merely takes two of something on each axis."""
     small = 2 ** traits.sizes.get("rank", 0) + 2
     # Some damage differs from shard to shard, which would pass for a threshold.
@@ -131,6 +131,8 @@ def _large_sizes(traits: Traits) -> list[str]:
     large = [name for name in counted if traits.sizes.get(name, 0) > small]
     if "chunk-elements" in large:
         large.append("chunk-bytes")
+    if {"chunk-elements", "chunks-per-shard"} & set(large):
+        large.append("shard-bytes")
     large += [name for name in ("shard-bytes", "length") if traits.sizes.get(name, 0) > 2**12]
     return [name for name in _THRESHOLDS if name in large]
 
@@ -145,7 +147,7 @@ def _terms(example: Experiment, passing: list[Experiment], failing: list[Experim
 
     sizes = example.traits.sizes
     terms = set(filter(is_needed, example.traits.words))
-    if _large_sizes(example.traits):  # A narrower type was tried to tell bytes from elements.
+    if large_sizes(example.traits):  # A narrower type was tried to tell bytes from elements.
         terms.discard("dtype:uint16")
     # These say what kind of case it is, even where no neighbour could be built without them.
     terms |= {word for word in example.traits.words if word.startswith("breaks:")}
@@ -155,16 +157,13 @@ def _terms(example: Experiment, passing: list[Experiment], failing: list[Experim
         for name, least in (("rank", 2), ("levels", 3))
         if sizes.get(name, 0) >= least
     }
-    for name in _large_sizes(example.traits):
-        if is_needed(f"{name}>={sizes[name]}"):
-            below = max(
-                size for one in passing if (size := one.traits.sizes.get(name, 0)) < sizes[name]
-            )
-            # Without a near miss, the exact threshold is unknown, and is taken to be a power of 2.
-            least = (
-                sizes[name] if below > 0.7 * sizes[name] else 2 ** (sizes[name].bit_length() - 1)
-            )
-            return frozenset({*terms, f"{name}>={least}"})
+    unexplained = [one for one in passing if one.traits.has_all(terms)]
+    threshold = _threshold(example, unexplained, failing) or _threshold(example, passing, failing)
+    if threshold:
+        # A narrower type also makes fewer bytes, and that may be all that it shows.
+        if all(one.traits.has("type:wide") for one in passing if one.traits.has(threshold)):
+            terms.discard("type:wide")
+        return frozenset({*terms, threshold})
     if terms <= {example.op}:
         small = (
             f"{name}>=2"
@@ -173,6 +172,20 @@ def _terms(example: Experiment, passing: list[Experiment], failing: list[Experim
         )
         terms |= set(filter(is_needed, small))
     return frozenset(terms)
+
+
+def _threshold(
+    example: Experiment, passing: list[Experiment], failing: list[Experiment]
+) -> str | None:
+    """The bound on one size that every failing case reaches, and the most passing ones do not."""
+    bounds = []
+    for name in large_sizes(example.traits):
+        least = min(one.traits.sizes.get(name, 0) for one in (example, *failing))
+        if below := [size for one in passing if (size := one.traits.sizes.get(name, 0)) < least]:
+            # Without a near miss, the exact threshold is unknown, and is taken to be a power of 2.
+            bound = least if max(below) > 0.7 * least else 2 ** (least.bit_length() - 1)
+            bounds.append((len(below), f"{name}>={bound}"))
+    return max(bounds, key=lambda pair: pair[0])[1] if bounds else None
 
 
 def _remedies(terms: Terms, passing: list[Neighbour]) -> tuple[str, ...]:
@@ -192,7 +205,7 @@ def _control(
 
     def distance(pair: Neighbour) -> tuple[bool, bool, bool, int, int]:
         change, one = pair
-        is_threshold = change.kind == "size" and _large_sizes(example.traits)
+        is_threshold = change.kind == "size" and large_sizes(example.traits)
         apart = sum(
             abs(one.traits.sizes.get(name, 0) - size) for name, size in example.traits.sizes.items()
         )

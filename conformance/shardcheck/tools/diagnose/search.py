@@ -116,25 +116,25 @@ class Search:
 
     def show_worst_harm(self, cause: Cause, failures: Sequence[Experiment]) -> None:
         """Give a cause an example of the worst that it does in the failures that are its alone."""
-        worst = min(failures, key=lambda one: (harm_rank(one), len(one.traits.words)), default=None)
+        others = [one for other in self.causes if other is not cause for one in other.triggers]
+
+        def is_own(one: Experiment) -> bool:
+            """Where another trigger is there too, the harm may well be that of the other bug."""
+            is_shared = any(trigger.may_explain(one) for trigger in others)
+            return not is_shared and any(trigger.may_explain(one) for trigger in cause.triggers)
+
+        own = filter(is_own, failures)
+        worst = min(own, key=lambda one: (harm_rank(one), len(one.traits.words)), default=None)
         if worst is None or harm_rank(worst) >= harm_rank(cause.example):
             return
-
-        def is_as_bad(one: Experiment) -> bool:
-            is_own = any(trigger.may_explain(one) for trigger in cause.triggers)
-            return is_own and harm_rank(one) <= harm_rank(worst)
-
-        others = [one for other in self.causes if other is not cause for one in other.triggers]
-        reducer = Reducer(self.experiments, others, is_as_bad)
-        if is_as_bad(worst):
-            example = reducer.smallest(worst)
-            shown = reducer.cause_of(example)
-            if (
-                shown.control
-                and self.experiments.is_sound(example)
-                and self.experiments.repeats(example, 1)
-            ):
-                cause.example, cause.terms, cause.control = example, shown.terms, shown.control
+        reducer = Reducer(
+            self.experiments, others, lambda one: is_own(one) and harm_rank(one) <= harm_rank(worst)
+        )
+        example = reducer.smallest(worst)
+        shown = reducer.cause_of(example)
+        is_shown = shown.control and self.experiments.is_sound(example)
+        if is_shown and self.experiments.repeats(example, 1):
+            cause.example, cause.terms, cause.control = example, shown.terms, shown.control
 
     def _triggers(self) -> list[Trigger]:
         return [trigger for cause in self.causes for trigger in cause.triggers]
