@@ -91,7 +91,7 @@ def test_remarks_on_legal_data_never_fail(cli, group):
     output = cli("validate", group, "--strict")
     assert "note: the chunks have no checksum" in output and "1 file, such as README.md" in output
     assert "1 absent shard, at [6:8, 4:8]" in output and "compared" not in output
-    framed = built_in_folder() / "framings/zstd-many-frames/array.zarr"
+    framed = built_in_folder() / "codecs/zstd-two-frames/array.zarr"
     assert "note: a chunk has several zstd frames" in cli("validate", framed, "--strict")
 
 

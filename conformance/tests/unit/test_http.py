@@ -10,7 +10,7 @@ import pytest
 from running_in_process import results_of
 from shardcheck import ShardcheckError
 from shardcheck.cases.case import Cost
-from shardcheck.cases.manners import MANNERS
+from shardcheck.cases.manners import ERRORS, MANNERS
 from shardcheck.peers.reference_adapter import Reference
 from shardcheck.runner import http_server
 from shardcheck.runner.http_server import StoreServer
@@ -127,6 +127,7 @@ SEEN = {
     "no-content-range": ("GET", "2-5", (206, b"2345", "4", None)),
     "unknown-size": ("GET", "2-5", (206, b"2345", "4", "bytes 2-5/*")),
     "no-length-on-head": ("HEAD", "", (200, b"", None, None)),
+    "zero-length-on-head": ("HEAD", "", (200, b"", "0", None)),
     "head-not-allowed": ("HEAD", "", (405, b"", "0", None)),
     "head-forbidden": ("HEAD", "", (403, b"", "0", None)),
     "suffix-ignored": ("GET", "-3", (200, DIGITS, "10", None)),
@@ -140,6 +141,8 @@ SEEN = {
     "no-content": ("GET", "2-5", (204, b"", "0", None)),
     "unavailable": ("GET", "2-5", (503, b"", "0", None)),
     "too-many-requests": ("GET", "2-5", (429, b"", "0", None)),
+    "each-error": ("GET", "2-5", (400, b"", "0", None)),
+    "redirect-to-each-error": ("GET", "2-5", (307, b"", "0", None)),
     "get-fails": ("GET", "2-5", (500, b"", "0", None)),
     "shifted-range": ("GET", "2-5", (206, b"0123", "4", "bytes 0-3/10")),
     "range-refused": ("GET", "2-5", (416, b"", "0", None)),
@@ -151,7 +154,8 @@ SEEN = {
 
 @pytest.mark.parametrize("manner", MANNERS)
 def test_each_manner_shows_for_shards_only(serving, manner):
-    url, (method, wanted, expected) = serving(manner).url, SEEN[manner.removeprefix("later-")]
+    url = serving(manner).url
+    method, wanted, expected = SEEN[manner.removeprefix("later-").removesuffix("-once")]
     if manner.startswith("later-"):
         assert seen(url, "GET", "2-5") == (206, b"2345", "4", "bytes 2-5/10")
     assert seen(url, method, wanted) == expected
@@ -165,6 +169,16 @@ def test_a_client_that_retries_gets_through(serving, monkeypatch):
         monkeypatch.setattr(http_server, "time", SimpleNamespace(monotonic=lambda now=now: now))
         statuses.append(ask(url, "array/c/0").status)
     assert statuses == [503, 503, 200]
+
+
+def test_some_manners_differ_from_shard_to_shard():
+    store = MemoryStore({f"array/c/{number}": DIGITS for number in range(len(ERRORS))})
+    with closing(StoreServer()) as server:
+        url = server.mount("errors", store, "redirect-to-each-error").url
+        assert tuple(ask(url, f"array/c/{n}?moved").status for n in range(len(ERRORS))) == ERRORS
+        url = server.mount("once", store, "unavailable-once").url
+        statuses = [[ask(url, f"array/c/{n}").status for _ in range(3)] for n in range(3)]
+        assert statuses == [[503, 200, 200], [200, 503, 200], [200, 200, 503]]
 
 
 def test_an_unknown_manner_is_named(serving):
