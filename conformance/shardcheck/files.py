@@ -95,16 +95,18 @@ def write_text(path: Path, text: str) -> None:
         raise ShardcheckError(f"cannot write {path}: {error.strerror}") from None
 
 
-def format_json(value: Any, indent: str = "") -> str:
+def format_json(value: Any, indent: str = "", width: int = 88) -> str:
     """JSON for people: whatever fits on a line stays on one."""
     flat = json.dumps(value)
-    if len(indent) + len(flat) <= 88 or not isinstance(value, dict | list | tuple):
+    if len(indent) + len(flat) <= width or not isinstance(value, dict | list | tuple):
         return flat
     deeper = indent + "  "
     if isinstance(value, dict):
-        lines = [f"{json.dumps(key)}: {format_json(item, deeper)}" for key, item in value.items()]
+        lines = [
+            f"{json.dumps(key)}: {format_json(item, deeper, width)}" for key, item in value.items()
+        ]
     elif any(isinstance(item, dict) for item in value):
-        lines = [format_json(item, deeper) for item in value]
+        lines = [format_json(item, deeper, width) for item in value]
     else:
         return flat
     body = ",\n".join(deeper + line for line in lines)

@@ -128,7 +128,9 @@ def to_files(case: Case) -> dict[str, bytes]:
             files[f"{STORE_FOLDER}/{key}"] = value
         else:
             description.setdefault("sparse", {})[key] = _to_entry(value)
-    return {CASE_FILE: (format_json(description) + "\n").encode(), **files}
+    # Format 2 can hold hundreds of runs, which take less room if each stays on one line.
+    text = format_json(description, width=88 if _fits_format_1(case) else 160)
+    return {CASE_FILE: f"{text}\n".encode(), **files}
 
 
 def from_files(description: Any, files: Mapping[str, bytes]) -> Case:

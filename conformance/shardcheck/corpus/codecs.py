@@ -15,7 +15,7 @@ from shardcheck.recipes.metadata import (
     transpose,
     zstd,
 )
-from shardcheck.recipes.recipe import Read, scattered
+from shardcheck.recipes.recipe import Read, Write, scattered
 
 family = Family("codecs")
 add = family.add
@@ -254,3 +254,47 @@ add(
     ),
     steps=PART,
 )
+
+# With each codec twice, every one of them stands somewhere before every one.
+EVERY_ORDER = [CRC, blosc(typesize=1), gzip(), zstd()] * 2
+for name, (what, codecs) in {
+    "checksum-first": (
+        "chunks that are checksummed, then compressed",
+        [sharding((2, 2), LITTLE, CRC, zstd())],
+    ),
+    "blosc-nested": (
+        "chunks that use blosc inside an inner shard",
+        [sharding((2, 6), sharding((2, 2), LITTLE, blosc()))],
+    ),
+    "every-order": (
+        "chunks that pass every codec before every other",
+        [sharding((2, 2), LITTLE, *EVERY_ORDER)],
+    ),
+    "every-order-nested": (
+        "the chunks of an inner shard, which pass every codec before every other",
+        [sharding((2, 6), sharding((2, 2), LITTLE, *EVERY_ORDER))],
+    ),
+    "every-order-between": (
+        "inner shards that pass every codec before every other",
+        [sharding((2, 6), sharding((2, 2)), *EVERY_ORDER)],
+    ),
+    "every-order-after": (
+        "a shard that passes every codec before every other",
+        [sharding((2, 2)), *EVERY_ORDER],
+    ),
+}.items():
+    document = array((4, 6), (4, 6), *codecs)
+    for verb, lead, clause, step in (
+        ("read", "A read decodes", "core.decoding", Read()),
+        ("update", "An update stores", "core.encoding", Write((slice(1, 4), slice(0, 3)))),
+    ):
+        add(
+            f"{name}-{verb}",
+            f"{lead} {what}.",
+            f"sharding.codecs core.chain-form {clause}",
+            document,
+            since="2",
+            by_rule=True,
+            holes=scattered(document, every=5),
+            steps=(step,),
+        )

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from shardcheck.protocol.identity import OPTIONAL, Capabilities, Identity
-from wrong_codecs.plain import EMPTY, Blob, Plain
+from wrong_codecs.plain import EMPTY, Blob, Plain, need
 
 SHARD = "sharding_indexed"
 
@@ -448,3 +448,31 @@ class MinimalDropsZeros(Minimal):
 
     def is_fill(self, chunk):
         return not chunk.any() or super().is_fill(chunk)
+
+
+class WritesChecksumsLast(Plain):
+    """The writer puts a checksum after the compressor, even where it is listed before it."""
+
+    kind = "inner chain"
+
+    def wrap(self, data, after):
+        return super().wrap(data, sorted(after, key=lambda pair: pair[0] == "crc32c"))
+
+
+class BloscOnlyAtFirstLevel(Plain):
+    """An inner shard is given a registry of codecs that lacks blosc."""
+
+    kind = "valid configuration refused"
+
+    def inflate(self, name, data):
+        need(name != "blosc" or self.depth < 2, "blosc is unknown here")
+        return super().inflate(name, data)
+
+
+class OneCodecOfEachName(Plain):
+    """Codecs are kept in a map by their names, so a repeated one is applied once."""
+
+    kind = "inner chain"
+
+    def unwrap(self, data, after):
+        return super().unwrap(data, list(dict(after).items()))
