@@ -50,7 +50,8 @@ async function answer(request) {
   try {
     result = await read(request);
   } catch (error) {
-    return { status: "error", message: String(error) };
+    const unsupported = ["UnknownCodecError", "UnsupportedError"].includes(error?.name);
+    return { status: "error", message: String(error), unsupported };
   }
   try {
     writeFileSync(request.data, toBytes(result));
