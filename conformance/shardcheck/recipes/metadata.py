@@ -109,6 +109,8 @@ def array(
 
 def unshared(value: Json) -> Json:
     """A copy in which no object stands twice, so that an edit changes one place."""
+    if isinstance(value, str | int | float):
+        return value
     if isinstance(value, dict):
         return {key: unshared(item) for key, item in value.items()}
     return [unshared(item) for item in value] if isinstance(value, list) else copy.copy(value)

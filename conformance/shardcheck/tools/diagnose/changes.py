@@ -1,6 +1,6 @@
 """Every change that an experiment can make to a recipe, gathered by what it is for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any, Literal
 
@@ -26,6 +26,13 @@ class Change:
     recipe: Recipe
 
 
+_PARTS: tuple[Callable[[Recipe], Iterator[Change]], ...] = (
+    lambda recipe: _changes("part", recipe, recipe_changes.plainer_recipes(recipe)),
+    lambda recipe: _redesigns(recipe, array_changes.simpler_designs(Design.of(recipe.document))),
+    lambda recipe: _changes("part", recipe, geometry.evener(recipe)),
+)
+
+
 def simplifications(recipe: Recipe, failed_at: int = 0) -> Iterator[Change]:
     """The changes that make a recipe plainer. Those that save the most work come first."""
     yield from _changes("requests", recipe, recipe_changes.fewer_requests(recipe, failed_at))
@@ -36,9 +43,19 @@ def simplifications(recipe: Recipe, failed_at: int = 0) -> Iterator[Change]:
 
 def parts(recipe: Recipe) -> Iterator[Change]:
     """The simplifications that take one feature out."""
-    yield from _changes("part", recipe, recipe_changes.plainer_recipes(recipe))
-    yield from _redesigns(recipe, array_changes.simpler_designs(Design.of(recipe.document)))
-    yield from _changes("part", recipe, geometry.evener(recipe))
+    for source in _PARTS:
+        yield from source(recipe)
+
+
+def stripped(recipe: Recipe, kept: Iterable[str], is_allowed: Callable[[Recipe], bool]) -> Recipe:
+    """A recipe after every allowed change that takes a feature out, but for those in `kept`."""
+    tried = set(kept)
+    for source in _PARTS:
+        while change := next((one for one in source(recipe) if one.name not in tried), None):
+            tried.add(change.name)
+            if is_allowed(change.recipe):
+                recipe = change.recipe
+    return recipe
 
 
 def variations(recipe: Recipe) -> Iterator[Change]:

@@ -160,11 +160,8 @@ def _plainer_requests(recipe: Recipe) -> Changes:
             steps.append(step)
         return replace(recipe, steps=tuple(steps))
 
-    for name in {field.name for step in recipe.steps for field in fields(step)} - {
-        "selection",
-        "values",
-        "shape",
-    }:
+    names = {field.name for step in recipe.steps for field in fields(step)}
+    for name in sorted(names - {"selection", "values", "shape"}):
         yield (
             _without(name),
             replace(recipe, steps=tuple(_reset(step, name) for step in recipe.steps)),

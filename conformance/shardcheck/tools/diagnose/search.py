@@ -30,6 +30,7 @@ class Search:
     experiments: Experiments
     causes: list[Cause] = field(default_factory=list)
     _isolations: dict[Hashable, Experiment] = field(default_factory=dict)
+    _stripped: dict[Hashable, Experiment] = field(default_factory=dict)
     _remainders: dict[Hashable, list[Experiment]] = field(default_factory=dict)
     _reduced_to: dict[Experiment, Cause | None] = field(default_factory=dict)
 
@@ -179,17 +180,9 @@ class Search:
 
     def _isolated(self, failing: Experiment, trigger: Trigger, others: list[Trigger]) -> Experiment:
         """A case with its own sizes and requests, but of all its features only the trigger."""
-        # Taking a checksum out would often take the failure with it, or bring in another.
-        kept = {*trigger.needed, "there is no crc32c on the index"}
-        recipe, tried = failing.recipe, set(kept)
-        wanted = _document_traits(recipe) & trigger.terms
-        while change := next((one for one in changes.parts(recipe) if one.name not in tried), None):
-            tried.add(change.name)
-            if wanted <= _document_traits(change.recipe):
-                recipe = change.recipe
-        isolated = self.experiments.prepare_changed(failing, recipe)
-        if not isolated or not isolated.traits.has_all(trigger.terms):
-            isolated = self._isolated_with_care(failing, trigger, kept)
+        if (failing, trigger) not in self._stripped:
+            self._stripped[failing, trigger] = self._strip(failing, trigger)
+        isolated = self._stripped[failing, trigger]
         for other in others:
             for name in other.remedies if isolated.traits.has_all(other.terms) else ():
                 escaped = self._remedied(isolated, name)
@@ -198,19 +191,21 @@ class Search:
                     break
         return isolated
 
-    def _isolated_with_care(
-        self, failing: Experiment, trigger: Trigger, kept: set[str]
-    ) -> Experiment:
-        """The same, but building the case after each change, to see that the trigger is there."""
-        tried = set(kept)
-        while change := next(
-            (one for one in changes.parts(failing.recipe) if one.name not in tried), None
-        ):
-            tried.add(change.name)
-            plainer = self.experiments.prepare_changed(failing, change.recipe)
-            if plainer and plainer.traits.has_all(trigger.terms):
-                failing = plainer
-        return failing
+    def _strip(self, failing: Experiment, trigger: Trigger) -> Experiment:
+        def with_trigger(recipe: Recipe) -> Experiment | None:
+            built = self.experiments.prepare_changed(failing, recipe)
+            return built if built and built.traits.has_all(trigger.terms) else None
+
+        # Taking a checksum out would often take the failure with it, or bring in another.
+        kept = {*trigger.needed, "there is no crc32c on the index"}
+        wanted = _document_traits(failing.recipe) & trigger.terms
+        # Building the case after each change is slow, so first go by zarr.json alone.
+        quick = changes.stripped(failing.recipe, kept, lambda one: wanted <= _document_traits(one))
+        return (
+            with_trigger(quick)
+            or with_trigger(changes.stripped(failing.recipe, kept, lambda r: bool(with_trigger(r))))
+            or failing
+        )
 
     def _behind(self, failing: Experiment, triggers: list[Trigger]) -> list[Experiment]:
         """What still fails once the triggers are gone."""
