@@ -83,7 +83,7 @@ PARTS = (_read(0, 0, 4), _read(0, 1, 2), _read(1, 14, 16), _read(1, 12, 16), _re
 LATER_PARTS = tuple(_read(shard, start, start + 1) for shard, start in ((3, 2), (4, 3), (5, 13)))
 for name, (what, checksum, codecs) in PLACES.items():
     clause = {"gzip": "gzip.format", "zstd": "zstd.format"}.get(name, "crc32c.checksum")
-    three, fault = _shards(3, codecs), spoilt(f"changed-under-{name}-checksum", checksum)
+    three, fault = _shards(3, codecs), spoilt(name, checksum)
     intact = add(
         f"{name}-intact",
         f"The checksum of {what} is right, in whole and partial reads.",
@@ -117,7 +117,7 @@ add(
     f"{CHANGED} crc32c.checksum",
     _shards(3, PLACES["chunk"][2]),
     values=np.tile(np.arange(1000, 1004, dtype=np.uint16), 12),
-    fault=spoilt("changed-under-chunk-checksum", CHUNK),
+    fault=spoilt("chunk", CHUNK),
     expect="either",
     control="checksums/chunk-intact",
 )
@@ -135,7 +135,7 @@ for suffix, (how, steps) in PATHS.items():
         f"A chunk that has changed under its old checksum is read {how}.",
         f"{CHANGED} crc32c.checksum",
         recipe,
-        fault=spoilt("changed-under-chunk-checksum", CHUNK),
+        fault=spoilt("chunk", CHUNK),
         expect="either",
         control="checksums/chunk-intact",
     )
@@ -145,7 +145,7 @@ add(
     f"{CHANGED} crc32c.checksum",
     array((2 * LENGTH - 1,), (LENGTH,), sharding((4,), VLEN, CRC), data_type="string"),
     steps=(_read(0, 0, LENGTH), _read(1, 0, LENGTH - 1)),
-    fault=spoilt("changed-under-chunk-checksum", CHUNK),
+    fault=spoilt("chunk", CHUNK),
     expect="either",
     control="checksums/chunk-intact",
 )
@@ -160,7 +160,7 @@ for name, framings in {
         f"A chunk has changed under a wrong checksum, and is in turn {', '.join(framings)}.",
         f"{CHANGED} {name}.format",
         _shards(len(framings), PLACES[name][2]),
-        fault=spoilt(f"changed-under-{name}-checksum", Checksum(1, framings=framings)),
+        fault=spoilt(name, Checksum(1, framings=framings)),
         expect="either",
         control=f"checksums/{name}-intact",
     )
@@ -173,7 +173,7 @@ for name in ("chunk", "inner-index", "shard", "zstd"):
         f"{CHANGED} ruling.damaged-update",
         array((LENGTH,), (LENGTH,), *codecs),
         steps=(Write((slice(1, 2),)),),
-        fault=spoilt(f"changed-under-{name}-checksum", checksum),
+        fault=spoilt(name, checksum),
         expect="refusal",
     )
 
@@ -190,7 +190,7 @@ for name, what, checksum, length, chunk, codecs, control in (
         f"{CHANGED} crc32c.checksum",
         array((length,), (length,), shard, data_type="uint8"),
         window=(slice(length - 9, length),),
-        fault=spoilt(f"changed-under-{name}-checksum", checksum, BLANKED),
+        fault=spoilt(name, checksum, BLANKED),
         expect="either",
         control=f"thresholds/{control}",
     )
@@ -211,7 +211,7 @@ for name, framings, clause, codecs in (
         values="constant",
         steps=(Read((slice(5, 9),)), Read()),
         fault=spoilt(
-            f"changed-under-{name}-checksum",
+            name,
             replace(checksum, framings=framings),
             # Either way, the changed bytes are as many as before.
             BLANKED if framings else (Spoil(SPOILS[0].stored, "zeros"),),
@@ -233,7 +233,7 @@ add(
     LARGE,
     values="constant",
     steps=tuple(Read((slice(start, start + 2**20),)) for start in range(0, 6 * 2**20, 2**20)),
-    fault=spoilt("changed-under-chunk-checksum", CHUNK, BLANKED),
+    fault=spoilt("chunk", CHUNK, BLANKED),
     expect="either",
     control="checksums/chunk-among-codecs-intact",
 )

@@ -131,13 +131,13 @@ for name in ("bad-index-checksum", "changed-entry", "offset-past-end", "zero-byt
     _refuse(f"{name}-nested", what, DAMAGES[name].clause, "nested", damage(name, depth=1))
 
 
-def _in_chunk(name: str, start: int, stop: int | None, new: bytes) -> Fault:
+def _in_chunk(name: str, what: str, start: int, stop: int | None, new: bytes) -> Fault:
     def change(shard: Shard) -> bytes:
         chunk = bytearray(shard.chunks()[shard.target_chunk()])
         chunk[start:stop] = new
         return shard.with_chunks({**shard.chunks(), shard.target_chunk(): bytes(chunk)})
 
-    return Fault(f"damage:{name}", on_shard(change))
+    return Fault(f"damage:{name}", on_shard(change), what)
 
 
 def _flip_last_byte(files: Files, metadata: Metadata) -> None:
@@ -180,13 +180,13 @@ for name, what, clause, base, start, stop, new in (
     ("bool-of-two", "a bool is stored as 2", "bytes.bool", "bools", 0, 1, b"\2"),
     ("half-an-element", "a chunk has lost one byte", "bytes.layout", "bare", -1, None, b""),
 ):
-    _refuse(name, what, clause, base, _in_chunk(name, start, stop, new))
+    _refuse(name, what, clause, base, _in_chunk(name, what, start, stop, new))
 _refuse(
     "bad-shard-checksum",
     "that checksum is wrong",
     "crc32c.checksum",
     "wrapped",
-    Fault("damage:bad-shard-checksum", _flip_last_byte),
+    Fault("damage:bad-shard-checksum", _flip_last_byte, "the checksum of a whole shard is wrong"),
 )
 
 # Partial reads take other paths, which may skip checks but must not invent values.

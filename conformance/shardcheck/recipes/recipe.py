@@ -57,6 +57,8 @@ class Fault:
     name: str
     """Becomes a tag, such as damage:bad-index-checksum."""
     apply: Edit
+    what: str = "a shard is damaged"
+    """What is wrong with the shards, as a clause for the title of a cause."""
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,7 @@ SPOILS_IN_WORDS = (
 """For a case's purpose: how many shards it takes to reach each group of spoils."""
 
 
-def spoilt(name: str, checksum: Checksum, spoils: tuple[Spoil, ...] = SPOILS) -> Fault:
+def spoilt(place: str, checksum: Checksum, spoils: tuple[Spoil, ...] = SPOILS) -> Fault:
     """Change what one checksum guards, in each stored shard by the next of the spoils."""
 
     def apply(files: Files, metadata: Metadata) -> None:
@@ -96,7 +96,8 @@ def spoilt(name: str, checksum: Checksum, spoils: tuple[Spoil, ...] = SPOILS) ->
             at = replace(checksum, number=checksum.number + number)
             files[key] = _spoil(data, metadata.codecs, metadata.chunk(position), at, spoil)
 
-    return Fault(f"damage:{name}", apply)
+    what = f"bytes have changed under the {place.replace('-', ' ')} checksum"
+    return Fault(f"damage:changed-under-{place}-checksum", apply, what)
 
 
 def _spoil(data: bytes, chain: Chain, like: Representation, at: Checksum, spoil: Spoil) -> bytes:

@@ -31,7 +31,8 @@ def damage(
     """The named damage, to the first stored shard or to one nested `depth` levels inside it."""
     if name not in DAMAGES:
         raise unknown("damage", name, DAMAGES)
-    return Fault(f"damage:{name}", on_shard(DAMAGES[name].change, depth, key, chunk))
+    kind = DAMAGES[name]
+    return Fault(f"damage:{name}", on_shard(kind.change, depth, key, chunk), kind.what)
 
 
 def _need(condition: object, what: str) -> None:

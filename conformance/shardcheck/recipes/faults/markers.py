@@ -30,7 +30,7 @@ def near_markers(fields: tuple[int, ...]) -> Fault:
             entry = [value if field in fields else EMPTY for field in (0, 1)]
             _with_entry(entry, key)(files, metadata)
 
-    return Fault("damage:near-marker", apply)
+    return Fault("damage:near-marker", apply, "an entry is nearly the empty marker")
 
 
 def _with_entry(entry: list[int], key: str) -> Edit:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from shardcheck.ledger.clauses import clauses
-from shardcheck.recipes.faults.damage import DAMAGES
 from shardcheck.recipes.faults.invalid_metadata import INVALID_METADATA
 from shardcheck.text import counted
 from shardcheck.tools.diagnose.causes import Cause
@@ -106,11 +105,7 @@ def _fault(cause: Cause) -> Iterator[str]:
     elif cause.example.expected.expectation == "values":
         what = "a shard that the request does not touch is damaged"
     else:
-        what = (
-            DAMAGES[name].what
-            if name in DAMAGES
-            else f"the shard is damaged ({name.replace('-', ' ')})"
-        )
+        what = fault.what
     others = len(
         {one.recipe.fault.name for one in cause.failures.values() if one.recipe.fault}
         - {fault.name}

@@ -108,8 +108,9 @@ def _checksum(draw: st.DrawFn) -> Definition:
     inner = one_of(draw, ([CRC], [doc.gzip(0)], [_CHECKED], [CRC, doc.blosc(), CRC]))
     document = _vector(draw, 4, 2, *inner, shards=len(SPOILS))
     document["codecs"] += [CRC] * chance(draw, 3)
-    at = one_of(draw, (Checksum(1), Checksum(1), Checksum(1, is_of_index=True), Checksum(0)))
-    recipe = Recipe(document, _each_shard(draw, len(SPOILS), 8), fault=spoilt("changed", at))
+    places = {"chunk": Checksum(1), "index": Checksum(1, is_of_index=True), "shard": Checksum(0)}
+    at = one_of(draw, ("chunk", "chunk", "index", "shard"))
+    recipe = Recipe(document, _each_shard(draw, len(SPOILS), 8), fault=spoilt(at, places[at]))
     return _example("changed data under a checksum", "ruling.verify-checksums", recipe, "either")
 
 
