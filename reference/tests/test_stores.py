@@ -73,6 +73,29 @@ def test_an_unreadable_shard_is_not_an_absent_one(tmp_path, make):
         array.read()
 
 
+def test_a_broken_link_to_a_folder_of_shards_is_not_absence(tmp_path):
+    array = shardref.create_array(tmp_path, METADATA)
+    (tmp_path / "c").symlink_to("nowhere")
+    with pytest.raises(StoreError, match="not a readable file"):
+        array.read()
+
+
+def test_a_listing_follows_links_but_not_in_a_loop(tmp_path):
+    for name, other in ("ab", "ba"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "to").symlink_to(f"../{other}")
+    assert list(FolderStore(tmp_path).keys()) == ["a/to/to", "b/to/to"]
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_member_of_a_zip_knows_whether_it_is_intact(tmp_path, method):
+    path = zipped(tmp_path, {"key": b"the value"}, method)
+    assert read_one_version(shardref.open_store(path), "key", lambda value: value.is_intact())
+    path = zipped(tmp_path, {"key": b"the value"})
+    path.write_bytes(path.read_bytes().replace(b"the value", b"The value"))
+    assert not read_one_version(shardref.open_store(path), "key", lambda value: value.is_intact())
+
+
 def test_what_is_not_an_array(tmp_path):
     (tmp_path / "bad.zip").write_text("no")
     for location, words in [

@@ -355,3 +355,60 @@ def test_a_reader_beside_a_writer_sees_one_version(tmp_path, monkeypatch):
 
     monkeypatch.setattr(sharding_class, "decode_index", replacing)
     assert reader.read(slice(2, 4)).tolist() == [3, 4]
+
+
+@pytest.mark.parametrize(("method", "status"), [(zipfile.ZIP_STORED, 1), (zipfile.ZIP_DEFLATED, 2)])
+def test_a_change_inside_a_zip_is_seen_by_the_checksum_of_the_zip(cli, method, status):
+    with zipfile.ZipFile("a.zip", "w", method, compresslevel=0) as archive:
+        for key, data in read_files(write("a")).items():
+            archive.writestr(key, data)
+    cli("validate", "a.zip", "--strict")
+    flip("a.zip", Path("a.zip").read_bytes().index(VALUES[0, :2].tobytes() + b"\x08\0"))
+    assert "c/0/0" in cli("validate", "a.zip", status=status)
+
+
+@pytest.mark.parametrize(("place", "status"), [("b", 1), ("b/c", 2), ("b/c/0", 2), ("b/c/0/0", 2)])
+def test_a_broken_link_never_passes_for_absent_data(cli, place, status):
+    zarr.create_group("g")
+    write("g/a"), write("g/b")
+    Path("g", place).rename("away")
+    Path("g", place).symlink_to(Path("away").absolute())
+    cli("validate", "g", "--strict", "--complete")
+    Path("away").rename("gone")
+    assert "read" in cli("validate", "g", "--strict", status=status)
+
+
+def test_a_loop_of_links_is_named_and_not_followed(cli):
+    zarr.create_group("g").create_group("sub")
+    write("g/a")
+    Path("g/sub/up").symlink_to("..")
+    reports = {one.path: one for one in validate("g").arrays}
+    assert list(reports) == ["a", "sub"] and "such as up" in reports["sub"].warnings[0]
+
+
+@pytest.mark.parametrize("change", [{"metadata": []}, {"kind": "other"}])
+def test_malformed_consolidated_metadata_is_a_warning(cli, change):
+    zarr.create_group("g")
+    write("g/a")
+    sound = zarr.consolidate_metadata("g").metadata.consolidated_metadata.to_dict()
+    edit("g", consolidated_metadata=json.loads(json.dumps(sound, default=int)) | change)
+    assert "consolidated metadata lacks" in cli("validate", "g", "--strict", status=1)
+
+
+def test_shards_under_the_metadata_of_a_group_are_a_warning(cli):
+    zarr.create_group("g")
+    (write("g/a") / "zarr.json").write_bytes(Path("g/zarr.json").read_bytes())
+    assert "its zarr.json is a group's" in cli("validate", "g", "--strict", status=1)
+
+
+@pytest.mark.parametrize(("settings", "has_one"), [({}, True), ({"check": 0}, False)])
+def test_the_checksum_of_lzma_counts(cli, settings, has_one):
+    write("a", document({"name": "numcodecs.lzma", "configuration": settings}))
+    assert validate("a").arrays[0].has_checksums is has_one
+
+
+def test_a_codec_that_is_never_run_is_not_taken_for_a_typing_mistake(cli):
+    edit(write("a"), codecs=document(codec("numcodecs.pickle"))["codecs"])
+    assert "did you mean" not in cli("validate", "a")
+    edit("a", codecs=document(codec("numcodecs.zlip"))["codecs"])
+    assert "did you mean 'numcodecs.zlib'" in cli("validate", "a")

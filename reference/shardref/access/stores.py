@@ -63,6 +63,14 @@ class OpenValue(Protocol):
         """The same as `Store.get`."""
 
 
+@runtime_checkable
+class ChecksummedValue(Protocol):
+    """A value for which the store keeps a checksum of its own, which a partial read cannot use."""
+
+    def is_intact(self) -> bool:
+        """Read all of the value, and compare it with that checksum."""
+
+
 class VersionedStore(ABC):
     """A store that can keep several reads on one version of a value."""
 
@@ -202,7 +210,7 @@ class FolderStore(VersionedStore):
 
     def keys(self, prefix: str = "") -> Iterator[str]:
         with as_store_error(prefix), os.scandir(self.root / prefix) as listing:
-            entries = sorted((entry.name, entry.is_dir()) for entry in listing)
+            entries = sorted((entry.name, self._is_folder(entry, prefix)) for entry in listing)
         for name, is_folder in entries:
             yield from self.keys(f"{prefix}{name}/") if is_folder else [prefix + name]
 
@@ -221,12 +229,20 @@ class FolderStore(VersionedStore):
             finally:
                 temporary.unlink(missing_ok=True)
 
+    def _is_folder(self, entry: os.DirEntry[str], prefix: str) -> bool:
+        """A link back to a folder above it is not followed, and so is a key that cannot be read."""
+        if not (entry.is_symlink() and entry.is_dir()):
+            return entry.is_dir()
+        above = (self.root / folder for folder in Path(prefix, entry.name).parents)
+        return not any(folder.samefile(entry) for folder in above)
+
 
 def _open_file(path: Path) -> IO[bytes] | None:
     try:
         if stat.S_ISREG(path.stat().st_mode):  # Opening a pipe would wait for ever.
             return path.open("rb")
     except (FileNotFoundError, NotADirectoryError):
-        if not path.is_symlink():  # A broken link is lost data, not an absent key.
+        # A broken link is lost data and not an absent key, also if it stands for a folder above.
+        if next(filter(os.path.lexists, (path, *path.parents))).exists():
             return None
     raise OSError(f"{path} is not a readable file")

@@ -5,6 +5,7 @@ import itertools
 import os
 import threading
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -87,6 +88,13 @@ class _StoredMember:
             self.archive.fp.seek(span.start, os.SEEK_CUR)
             return Part(self.archive.fp.read(len(span)), self.member.file_size)
 
+    def is_intact(self) -> bool:
+        checksum = 0
+        step = min(_PIECE_BYTES, self.member.file_size // 2 + 1)  # A whole read would raise.
+        for start in range(0, self.member.file_size, step):
+            checksum = zlib.crc32(self.read(start, step).data, checksum)
+        return checksum == self.member.CRC
+
 
 @dataclass
 class _CompressedMember:
@@ -107,3 +115,7 @@ class _CompressedMember:
                     self.copy.write(self.stream.read(min(_PIECE_BYTES, span.stop - offset)))
             self.copy.seek(span.start)
             return Part(self.copy.read(len(span)), self.size)
+
+    def is_intact(self) -> bool:
+        self.read(-1, 1)  # At its end, the stream raises an error if the checksum is wrong.
+        return True

@@ -46,7 +46,10 @@ def suggestion(error: ShardrefError) -> str:
     if not isinstance(error, UnknownExtensionError):
         return ""
     close = difflib.get_close_matches(error.name, list(_KNOWN_NAMES.get(error.kind, ())), 1, 0.75)
-    return f" (did you mean {close[0]!r}?)" if close else ""
+    # A long common prefix, as in numcodecs.pickle and numcodecs.pcodec, makes no names alike.
+    ends = [name.rpartition(".")[2] for name in (error.name, *close)]
+    is_alike = difflib.get_close_matches(ends[0], ends[1:], 1, 0.7)
+    return f" (did you mean {close[0]!r}?)" if is_alike else ""
 
 
 def reason(error: UnsupportedError) -> str:

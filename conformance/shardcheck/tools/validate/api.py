@@ -22,6 +22,7 @@ from shardref import Limits, ShardrefError
 from shardref.access.threads import DEFAULT_THREADS, map_on_threads
 from shardref.access.urls import without_secrets
 from shardref.core.limits import DEFAULT_LIMITS
+from shardref.core.versions import version_named
 
 
 def validate(
@@ -54,6 +55,8 @@ def validate(
         raise ShardcheckError("Dask workers need the values as a file or a URL, not in memory")
     options, waived = store_options or {}, _clauses(ignore)
     try:
+        if spec is not None:
+            version_named(spec)
         target = find_target(location, options)
         settings = Settings(
             target.place, options, values, index_only, complete, waived, spec, limits

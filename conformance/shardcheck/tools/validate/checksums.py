@@ -22,4 +22,7 @@ def covered(document: Json) -> tuple[bool, bool]:
 
 def _has_checksum(codec: Json) -> bool:
     name = name_of(codec).removeprefix("numcodecs.")
-    return name in _ALWAYS or (name == "zstd" and configuration_of(codec).get("checksum") is True)
+    settings = configuration_of(codec)
+    if name == "lzma":  # Only its default format, xz, has one, and a check of 0 turns it off.
+        return settings.get("format", 1) == 1 and settings.get("check") != 0
+    return name in _ALWAYS or (name == "zstd" and settings.get("checksum") is True)

@@ -17,10 +17,18 @@ _MOST_NAMED = 10
 
 def stale_copies(hierarchy: Hierarchy, prefix: str) -> list[str]:
     """Warnings about the consolidated metadata of one group."""
+    if _is_malformed(hierarchy.nodes[prefix]):
+        return ['the consolidated metadata lacks the kind "inline" or an object of "metadata"']
     problems = list(_problems(hierarchy, prefix))
     if len(problems) > _MOST_NAMED:
         problems[_MOST_NAMED:] = [f"{len(problems) - _MOST_NAMED:,} more nodes differ from it"]
     return [f"the consolidated metadata is stale: {problem}" for problem in problems]
+
+
+def _is_malformed(node: Node) -> bool:
+    """zarr-python does not open such a group at all."""
+    found = node.document.get("consolidated_metadata") if node.kind == GROUP else None
+    return found is not None and (consolidated(node) is None or found.get("kind") != "inline")
 
 
 def _problems(hierarchy: Hierarchy, prefix: str) -> Iterator[str]:

@@ -67,7 +67,7 @@ class IntendedValues:
             )
             self._hierarchy = Hierarchy(target.store, settings.limits)
             if target.key or not (self._hierarchy.node_at("") or any(self.prefixes())):
-                raise ShardcheckError(f"{target.name} is not a .npy file, an array or a group")
+                raise ShardcheckError(f"{target.name} is no array, group or local .npy file")
 
     @property
     def is_one_array(self) -> bool:

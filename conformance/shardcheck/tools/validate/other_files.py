@@ -37,6 +37,7 @@ class OtherFiles:
     unused_keys: Tally = field(default_factory=Tally)
     leftovers: Tally = field(default_factory=Tally)
     unrelated: Tally = field(default_factory=Tally)
+    unreadable: Tally = field(default_factory=Tally)
 
     def add(self, key: str, is_in_array: bool) -> None:
         """Count a key, which is relative to the node."""
@@ -56,6 +57,10 @@ class OtherFiles:
             )
         if self.leftovers.count:
             report.warnings.append(f"a writer that did not finish may have left {self.leftovers}")
+        if self.unreadable.count:
+            report.warnings.append(
+                f"{self.unreadable}, could not be read; a link may be broken, or may form a loop"
+            )
         if self.unrelated.count:
             report.notes.append(f"the folder also holds {self.unrelated}")
 

@@ -7,6 +7,7 @@ once, however many shards there are.
 import itertools
 from collections.abc import Iterable, Iterator
 
+from shardcheck.audit.arrays import looks_like_a_shard
 from shardcheck.audit.places import shard_at, shard_positions
 from shardcheck.errors import ShardcheckError
 from shardcheck.tools.datasets.findings import Finding
@@ -21,7 +22,7 @@ from shardcheck.tools.validate.other_files import Tally, lost_array
 from shardcheck.tools.validate.results import NodeReport, Records, Validation
 from shardcheck.tools.validate.settings import Settings
 from shardcheck.tools.validate.shards import ShardChecker, Task
-from shardref import StoreError
+from shardref import FolderStore, StoreError
 from shardref.core.grids import Position
 
 MOST_PROBED = 10**7
@@ -131,15 +132,28 @@ class Run:
                 metadata = check.node.metadata
                 if inside in (*NODE_KEYS, ".zattrs", ".zmetadata"):
                     continue
-                if check.node.is_group:
+                if metadata and (position := shard_at(metadata, inside)) is not None:
+                    yield from self._tasks_for(prefix, [position])
+                elif (metadata or check.node.is_group) and not self._is_readable(key):
+                    check.other_files.unreadable.add(inside)
+                    if metadata and looks_like_a_shard(inside):
+                        check.report.error = f"{inside}, which may hold shards, cannot be read"
+                elif check.node.is_group:
                     if not self._note_lost_shard(prefix, inside, is_in_group=True):
                         check.other_files.add(inside, is_in_array=False)
-                elif metadata and (position := shard_at(metadata, inside)) is not None:
-                    yield from self._tasks_for(prefix, [position])
                 elif metadata:
                     check.other_files.add(inside, is_in_array=True)
         except StoreError as error:
             self.stop(f"listing the keys failed: {error}")
+
+    def _is_readable(self, key: str) -> bool:
+        """Only a folder can list what it cannot give, such as a broken link."""
+        try:
+            if isinstance(self.target.store, FolderStore):
+                self.target.store.get(key, 0, 0)
+        except StoreError:
+            return False
+        return True
 
     def _note_lost_shard(self, prefix: str, key: str, is_in_group: bool) -> bool:
         if (folder := lost_array(key, is_in_group)) is not None:
@@ -209,8 +223,12 @@ class Run:
                 warning = "it seems to be a group and holds arrays or groups, but has no zarr.json"
                 reports[prefix] = NodeReport(prefix[:-1] or ".", _FOLDER, warnings=[warning])
         for prefix, shards in self._lost.items():
-            warning = f"it has no zarr.json, but seems to hold the shards of an array: {shards}"
-            reports[prefix] = NodeReport(prefix[:-1] or ".", _FOLDER, warnings=[warning])
+            lead = "its zarr.json is a group's" if prefix in nodes else "it has no zarr.json"
+            warning = f"{lead}, but it seems to hold the shards of an array: {shards}"
+            if prefix in nodes:
+                self._check_of(prefix).report.warnings.append(warning)
+            else:
+                reports[prefix] = NodeReport(prefix[:-1] or ".", _FOLDER, warnings=[warning])
         for prefix in self._values.prefixes() if self._values else ():
             if not self._is_one_array and (prefix not in nodes or nodes[prefix].is_group):
                 finding = Finding(

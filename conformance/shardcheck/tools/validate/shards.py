@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from shardcheck.audit.chunks import chunk_fault, framing_remarks
 from shardcheck.audit.shards import map_shard
-from shardcheck.tools.datasets.findings import Finding, summed
+from shardcheck.tools.datasets.findings import Finding, region_of, summed
 from shardcheck.tools.datasets.nodes import UNSHARDED, Node
 from shardcheck.tools.validate.compare import compare_shard
 from shardcheck.tools.validate.intended import Intended
@@ -16,7 +16,7 @@ from shardcheck.tools.validate.settings import Settings
 from shardcheck.version import __version__
 from shardref import Array, Layout, Metadata, ShardrefError, Store
 from shardref.access.extents import Extent
-from shardref.access.stores import OpenValue, read_one_version
+from shardref.access.stores import ChecksummedValue, OpenValue, read_one_version
 from shardref.access.urls import without_secrets
 from shardref.core.grids import Position
 from shardref.core.versions import RELEASED
@@ -120,6 +120,10 @@ class ShardChecker:
             result = ShardResult(True, int(self.node.kind == UNSHARDED), len(data))
             result.remarks = frozenset(() if fault else framing_remarks(data, chain))
         findings = summed(Finding.of(fault, self.metadata, position) for fault in faults)
+        reads_all = not findings and not self.settings.index_only
+        if reads_all and isinstance(value, ChecksummedValue) and not value.is_intact():
+            problem = "its bytes do not match the checksum that the zip file has for them"
+            findings = [Finding(key, problem, region=region_of(self.metadata, position))]
         return replace(result, findings=findings, stamp=self._stamp(value))
 
     def _stamp(self, value: OpenValue) -> str | None:
