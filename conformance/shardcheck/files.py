@@ -6,6 +6,7 @@ import secrets
 import shutil
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ def check_format(content: Any, newest: int, path: Path) -> None:
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:
     """Refuse, before any work, an output that cannot be written or that would replace an input.
 
-    An input that is a folder protects everything inside it.
+    An input that is a folder protects everything inside it, and all that its links lead to.
     """
     given = {os.path.realpath(path): path for path in inputs if path}
     taken: set[Path] = set()
@@ -62,12 +63,38 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
             raise ShardcheckError(f"cannot write {path}: part of that path is a file")
         # A link inside an input folder is part of the input, wherever the link leads.
         spellings = [path.absolute(), *Path(os.path.normpath(path.absolute())).parents]
+        # Following links takes a whole listing, so only do it for a name that a chunk may have.
+        is_like_a_chunk = real.exists() and not real.suffix[1:].isalpha()
+        protected = _with_links(given) if is_like_a_chunk else given
         for place in (*real.parents, *spellings):
-            if source := given.get(os.path.realpath(place)):
+            if source := protected.get(os.path.realpath(place)):
                 raise ShardcheckError(f"cannot write {path}: that would change the input {source}")
+        if _is_zarr_metadata(real):
+            raise ShardcheckError(f"cannot write {path}: it is the metadata of an array or a group")
         if real in taken:
             raise ShardcheckError(f"cannot write {path}: it is named for two different outputs")
         taken.add(real)
+
+
+def _with_links(inputs: dict[str, Path]) -> dict[str, Path]:
+    """The same inputs, and the real path of each link inside them."""
+    found, pending = dict(inputs), list(inputs)
+    while pending:
+        top = pending.pop()
+        for parent, folders, files in os.walk(top):
+            for link in filter(Path.is_symlink, (Path(parent, name) for name in folders + files)):
+                if (real := os.path.realpath(link)) not in found:
+                    found[real] = found[top]
+                    pending.append(real)
+    return found
+
+
+def _is_zarr_metadata(path: Path) -> bool:
+    """A report on zarr-python may well be named zarr.json, so the name alone does not tell."""
+    with suppress(ShardcheckError):
+        document = read_json(path) if path.name in ("zarr.json", ".zarray", ".zgroup") else None
+        return isinstance(document, dict) and "zarr_format" in document
+    return False
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,5 +1,6 @@
 """Writing cases, so that a failed or interrupted run leaves nothing half-written."""
 
+import re
 import secrets
 import shutil
 import zipfile
@@ -12,10 +13,12 @@ from shardcheck.cases.format import CASE_FILE, digest, to_files
 from shardcheck.cases.load import MANIFEST, MANIFEST_FORMAT, case_files, read_manifest
 from shardcheck.cases.stores import write_files
 from shardcheck.errors import ShardcheckError
-from shardcheck.files import write_text
+from shardcheck.files import LITTER, write_text
 
 _MARKERS = (CASE_FILE, "group.json")
 """The files by which a folder is known to be one that shardcheck wrote."""
+_OURS = re.compile(r"(case|group|damage)\.json|(array|group)\.zarr|values-\d+\.bin|reproduce\.py")
+"""All that shardcheck ever puts directly into such a folder."""
 
 
 def save_cases(cases: Sequence[Case], root: Path, *, replace: bool) -> None:
@@ -59,17 +62,22 @@ def remove_unlisted(ids: Sequence[str], root: Path) -> None:
 
 
 def _holds_only_cases(target: Path) -> bool:
-    """Whether a folder is a case, or every member of a zip file lies in one."""
+    """Whether a folder is a case and no more, or a zip file holds nothing but such folders."""
     if target.is_dir():
-        return any((target / marker).is_file() for marker in _MARKERS)
+        return _is_only_a_case({entry.name for entry in target.iterdir()})
     try:
         with zipfile.ZipFile(target) as archive:
             names = [member.filename for member in archive.infolist() if not member.is_dir()]
     except (OSError, zipfile.BadZipFile):
         return False
-    present = set(names)
-    folders = {"/".join(name.split("/")[:2]) for name in names}
-    return all(any(f"{folder}/{marker}" in present for marker in _MARKERS) for folder in folders)
+    folders: dict[tuple[str, ...], set[str]] = {}
+    for parts in (name.split("/") for name in names):
+        folders.setdefault(tuple(parts[:2]), set()).update(parts[2:3])
+    return all(map(_is_only_a_case, folders.values()))
+
+
+def _is_only_a_case(names: set[str]) -> bool:
+    return not names.isdisjoint(_MARKERS) and all(map(_OURS.fullmatch, names - set(LITTER)))
 
 
 @contextmanager

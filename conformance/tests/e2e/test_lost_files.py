@@ -65,3 +65,31 @@ def test_an_interrupted_generate_leaves_no_cases_without_a_manifest(cli, monkeyp
     monkeypatch.setattr("shardcheck.tools.generate.save_cases", interrupted)
     cli("generate", "cases", "-k", "index/at-*", status=130)
     assert "index/at-start" in Path("cases/manifest.json").read_text()
+
+
+@pytest.mark.parametrize(("moved", "output"), [("", "zarr.json"), ("", "c/0/0"), ("c/0", "0")])
+def test_an_output_is_refused_where_a_link_in_the_input_leads(cli, moved, output):
+    shutil.copytree(built_in_folder() / "index/at-start/array.zarr", "data/a")
+    Path("data/a", moved).rename("away")
+    Path("data/a", moved).symlink_to(Path("away").absolute())
+    before = snapshot()
+    assert "cannot write" in cli("validate", "data", "--json", f"away/{output}", status=2)
+    assert snapshot() == before
+
+
+def test_a_report_may_be_named_like_metadata_but_never_replaces_any(cli):
+    cli("run", "reference", *ONE, "--json", "zarr.json")
+    cli("run", "reference", *ONE, "--json", "zarr.json")
+    Path("zarr.json").write_text('{"zarr_format": 3, "node_type": "group"}')
+    assert "is the metadata" in cli("run", "reference", *ONE, "--json", "zarr.json", status=2)
+
+
+def test_force_never_removes_what_a_user_has_added_to_a_fixture(cli):
+    make = ["make", "out", "--shape", "8", "--inner", "2", "--name", "k", "--force"]
+    cli(*make, "--damage", "cut-short")
+    Path("out/made/k/.DS_Store").touch()
+    cli(*make)
+    Path("out/made/k/notes.txt").write_text("mine")
+    before = snapshot()
+    assert "holds more than cases" in cli(*make, status=2)
+    assert snapshot() == before
