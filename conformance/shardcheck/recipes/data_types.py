@@ -18,7 +18,7 @@ from shardref.core.data_types import CORE_TYPES, Complex, DataType, Raw, String,
 from shardref.core.registry import DATA_TYPES
 from shardref.extensions.data_types.structs import Struct
 
-_NUMPY_SPELLING = re.compile(r"[<=|]?[US]\d{1,7}|(datetime64|timedelta64|<?[Mm]8)\[\w+\]")
+_NUMPY_SPELLING = re.compile(r"[<=|]?[USbiufc]\d{1,7}|(datetime64|timedelta64|<?[Mm]8)\[\w+\]")
 _DEFAULT_CONFIGURATIONS: dict[str, Json] = {
     "numpy.datetime64": {"unit": "s", "scale_factor": 1},
     "numpy.timedelta64": {"unit": "s", "scale_factor": 1},
@@ -51,6 +51,8 @@ def type_json(given: Any) -> Json:
 
 
 def _of_numpy(dtype: np.dtype[Any]) -> Json:
+    if dtype.subdtype:
+        raise ValueError("Zarr has no type for a field with a shape")
     if dtype.names:
         fields = [{"name": name, "data_type": _of_numpy(dtype[name])} for name in dtype.names]
         return doc.codec("struct", fields=fields)

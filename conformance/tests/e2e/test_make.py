@@ -365,6 +365,25 @@ def test_a_damaged_group_and_one_that_cannot_be_copied(cli, real_group):
     assert "Zarr v2 array" in cli("make", "out", "--from", real_group, status=2)
 
 
+def test_unnamed_vectors_keep_the_lengths_of_the_axes_that_they_label(tmp_path):
+    shapes = {"table": (200, 100), "rows": (200,), "columns": (100,), "kinds": (2,)}
+    for name, shape in shapes.items():
+        zarr.open_group(tmp_path / "g").create_array(name, shape=shape, dtype="u1")
+    made = shardcheck.make(tmp_path / "out", metadata=tmp_path / "g")
+    small = {"table": (50, 50), "rows": (50,), "columns": (50,), "kinds": (2,)}
+    assert {one.path: one.values.shape for one in made} == small
+    with pytest.raises(shardcheck.ShardcheckError, match="rows keeps its real values"):
+        shardcheck.make(tmp_path / "out", metadata=tmp_path / "g", shape="300x10")
+
+
+@pytest.mark.parametrize(
+    ("spelling", "name"), [("f4", "float32"), ("<i2", "int16"), ("b1", "bool")]
+)
+def test_a_core_type_may_be_spelt_as_in_numpy(tmp_path, spelling, name):
+    (made,) = shardcheck.make(tmp_path, shape=6, inner=2, data_type=spelling)
+    assert made.case.data_type == name
+
+
 def assert_checked_in_full(made):
     (report,) = shardcheck.validate(made.array, values=made.values).arrays
     assert (report.status, report.values_compared, report.chunks > 0) == ("valid", True, True)

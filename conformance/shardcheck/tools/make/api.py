@@ -94,7 +94,9 @@ def make(
             advice = f"To write it all the same, pass --spec {error.needs}"
             raise ShardcheckError(f"{error.problem}. {advice}") from None
         except ShardrefError as error:
-            raise ShardcheckError(f"cannot make that array: {error}{suggestion(error)}") from None
+            advice = ". Choose other --values" * (error.clause == "core.encoding")
+            problem = f"{error}{suggestion(error)}{advice}"
+            raise ShardcheckError(f"cannot make that array: {problem}") from None
         except UnicodeError as error:
             raise ShardcheckError(f"the values are not Unicode text: {error}") from None
         except RecursionError:

@@ -21,7 +21,6 @@ from shardcheck.tools.make.plan import Options, plan_array, source_of
 from shardcheck.tools.make.regions import MOST_BYTES, stored_size, whole
 from shardcheck.tools.make.shrinking import shrunk
 from shardref import Array, Layout, Limits, ShardrefError, parse_metadata
-from shardref.core.data_types import view
 from shardref.core.versions import RELEASED
 
 
@@ -123,11 +122,14 @@ class Miniature:
         small = parse_metadata(document)
         if excess := stored_size(small, [whole(small.array.shape)]).excess(MOST_BYTES):
             raise ShardcheckError(f"{prefix[:-1]} would store {excess}")
-        box = whole(map(min, small.array.shape, metadata.array.shape))
+        if any(map(int.__gt__, small.array.shape, metadata.array.shape)):
+            shape = "x".join(map(str, metadata.array.shape))
+            raise ShardcheckError(
+                f"{prefix[:-1]} keeps its real values, so cannot grow from {shape}"
+            )
+        box = whole(small.array.shape)
         array = Array(Below(self._real.store, prefix), b"", metadata, RELEASED, Layout(), threads=1)
-        values = small.array.filled()
-        view(values, box)[...] = array.read(box)
-        return values
+        return array.read(box)
 
 
 def _check(prefix: str, document: Json) -> None:
