@@ -92,6 +92,8 @@ def review(cli, corpus, monkeypatch):
     [
         ("MUST NOT overlap", "SHOULD NOT overlap", 16, "weakened"),
         ("MUST NOT overlap", "MUST overlap", 16, "reversed"),
+        ("MUST NOT overlap", "SHOULD overlap", 16, "reversed"),
+        ("MUST NOT overlap", "MAY overlap", 16, "weakened"),
         ("overlap in a", "overlap in the", 16, "reworded"),
         ("may leave", "must leave", 16, "strengthened"),
         ("parcel has one", "parcel MAY have one", 16, "weakened"),
@@ -112,6 +114,13 @@ def test_a_change_is_classified_and_shown_in_its_words(review, old, new, line, k
     shown = {line[4:7]: line for line in output.splitlines() if line[4:8] in ("Old:", "New:")}
     assert kind == "added" or " ".join(old.split()) in shown["Old"]
     assert kind == "removed" or " ".join(new.split()[-3:]) in shown["New"]
+
+
+def test_a_sentence_that_becomes_an_example_leaves_its_neighbours_alone(review):
+    edit("Pieces MUST NOT overlap", "Pieces lie apart")
+    commit()
+    edit("Pieces lie apart", "For example, pieces lie apart")
+    assert "1 change to review: 1 removed" in review()
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ def _marked(block: Block, may_bind: bool) -> Iterator[Block]:
     examples = [text for text in _EXAMPLE_SENTENCE.findall(block.text) if not CAPITALS.search(text)]
     rest = block.text
     for text in examples:
-        rest = rest.replace(text, "", 1).strip()
+        rest = " ".join(filter(None, map(str.strip, rest.split(text, 1))))
     if rest:
         binds = not block.is_aside or CAPITALS.search(rest) or _MUST.search(rest)
         yield replace(block.with_text(rest), is_normative=may_bind and bool(binds))

@@ -59,6 +59,8 @@ def shift(old: tuple[str, ...], new: tuple[str, ...]) -> tuple[str, str]:
         return "reworded", ""
     before = strength(lost) if lost or not old else _SILENCE
     after = strength(gained) if gained or not new else _SILENCE
-    if before == after:
+    # A ban that becomes advice to do the thing is more than a weaker ban. MAY takes no side.
+    sides = [{word.endswith("NOT") for word in words if word != "MAY"} for words in (lost, gained)]
+    if before == after or (all(sides) and sides[0].isdisjoint(sides[1])):
         return "reversed", how
     return "strengthened" if after > before else "weakened", how
