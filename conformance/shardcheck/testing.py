@@ -63,7 +63,12 @@ def conformance_test(
     `create(path, metadata, values)` and `resize(path, shape)`. With a command, `lacks` adds to
     what the adapter says that it lacks, and `features` narrows what it declares.
     """
-    features, lacks = tuple(features), tuple(lacks)
+    features, lacks, patterns = (
+        (given,) if isinstance(given, str) else tuple(given)
+        for given in (features, lacks, patterns)
+    )
+    if not timeout > 0:
+        raise ShardcheckError("timeout= has to be above zero")
     if (command is None) == (read is None and write is None and create is None):
         raise ShardcheckError("conformance_test needs either command= or functions such as read=")
     if spec is not None and spec not in (names := [one.name for one in VERSIONS]):

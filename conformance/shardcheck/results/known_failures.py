@@ -27,7 +27,7 @@ from shardcheck.results.report import REASONS
 KNOWN_FORMAT = 2
 """The newest. Format 2 adds the lines that start with `when`."""
 _OPS = ("read", "write", "create", "resize")
-_TRAIT = re.compile(rf"[a-z0-9][a-z0-9:._-]*|({'|'.join(SIZES)})>=[0-9]{{1,30}}")
+_TRAIT = re.compile(rf"!?([a-z0-9][a-z0-9:._-]*|({'|'.join(SIZES)})>=[0-9]{{1,30}})")
 _TERM = re.compile(r"!?[A-Za-z0-9*?\[][A-Za-z0-9*?\[\]!:/._-]*")
 
 
@@ -58,15 +58,18 @@ class Entry:
 
     def matches(self, case: "Candidate") -> bool:
         """Whether it names a case."""
-        if self.triggers:
-            return any(map(case.traits.has_all, self.triggers))
 
         def holds(term: str) -> bool:
+            if self.triggers:
+                return case.traits.has(term)
             if "/" in term:
                 return fnmatchcase(case.case.id, term)
             return any(fnmatchcase(name, term) for name in (*case.case.tags, case.case.family))
 
-        return all(holds(term.removeprefix("!")) != term.startswith("!") for term in self.terms)
+        return any(
+            all(holds(term.removeprefix("!")) != term.startswith("!") for term in terms)
+            for terms in self.triggers or [self.terms]
+        )
 
     def excuses(self, case: "Candidate", reason: str | None, op: str | None) -> bool:
         """Whether it names a case, and the way in which that failed."""
@@ -155,6 +158,8 @@ def _parse_line(number: int, line: str) -> Entry | None:
             )
     if not terms:
         raise ShardcheckError("the entry names no case id, pattern or tag")
+    if "when" in terms[1:]:
+        raise ShardcheckError("`when` has to be the first word of its line")
     if len(terms) > 1 and any(re.fullmatch(r"[^!*?\[]+/[^*?\[]+", term) for term in terms):
         raise ShardcheckError("a case id stands alone: one to a line, with the reason after #")
     kinds = tuple(options["kind"].split(",")) if "kind" in options else ()

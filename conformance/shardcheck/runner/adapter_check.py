@@ -50,6 +50,7 @@ _BASICS = (
         'Catch the library\'s errors, and answer with "status": "error".',
     ),
 )
+_CREATES = _Check("creates a plain array", ("create/rank-2-full", "create/rank-3-full"), "", "")
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def check_up(pool: Pool, cases: Sequence[Case]) -> Iterator[Step]:
         case, failure, stderr = min(failures, key=lambda one: one[1].reason == "refused")
         return _failed(check, case, failure, stderr, has_replied)
 
-    for number, basic in enumerate(_BASICS):
+    for number, basic in enumerate(_BASICS if capabilities.has("read") else [_CREATES]):
         if names := [name for name in basic.cases if not by_id[name].unmet_needs(identity)]:
             yield (step := attempt(replace(basic, cases=tuple(names))))
             if step.problem and number == 0:

@@ -13,6 +13,7 @@ from broken_adapter import MISBEHAVIOURS
 from running_in_process import results_of
 from shardcheck.peers.reference_adapter import Reference
 from shardcheck.protocol.serving import Server
+from shardcheck.testing import conformance_test
 from wrong_codecs import Plain
 
 HARDEST = ("twice", "die-after", "late-twice")
@@ -183,3 +184,8 @@ def test_a_must_that_rests_on_our_reading_says_so(run, corpus, broken):
     _, results = run("-k", rests_on_it, "-k", "index/at-end", *broken("always-refuse"), status=1)
     assert "shard shape" in results[rests_on_it]["caveat"]
     assert not results["index/at-end"].get("caveat")
+
+
+def test_one_pattern_may_be_given_to_pytest_without_a_list():
+    (mark,) = conformance_test(command="unused", patterns="index/at-start").pytestmark
+    assert mark.kwargs["ids"] == ["index/at-start"]
