@@ -72,6 +72,9 @@ def command(
     job.check_outputs([*outputs.values(), out / "causes" / "any" / "case.json"])
     if any((out / "causes").resolve() in path.resolve().parents for path in job.inputs):
         raise ShardcheckError(f"{out} holds the cases that are being diagnosed: give another --out")
+    for path in outputs.values():
+        if path and (out / "causes").resolve() in path.resolve().parents:
+            raise ShardcheckError(f"cannot write {path}: the examples are saved in that folder")
     outcome, diagnoses = _diagnose(job, seconds or math.inf)
     with uninterrupted():
         spec = ["--spec", job.options.spec] if job.options.spec else []

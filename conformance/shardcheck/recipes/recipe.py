@@ -10,6 +10,7 @@ from shardcheck.protocol.selections import Selection
 from shardcheck.recipes.metadata import Json
 from shardref import Layout, Metadata, parse_metadata
 from shardref.core.chain import Chain
+from shardref.core.versions import LATEST
 
 Files = dict[str, bytes | SparseFile]
 Edit = Callable[[Files, Metadata], None]
@@ -103,7 +104,7 @@ class Recipe:
 
 def scattered(document: Json, *depths: int, every: int = 3, first: int = 1) -> tuple[Box, ...]:
     """Holes: one in `every` shards at depth 0, of inner chunks at depth 1, and so on."""
-    metadata = parse_metadata(document)
+    metadata = parse_metadata(document, LATEST)  # Not a proposal, which may forbid it.
     shards = [Place.of_shard(metadata, position) for position in shard_positions(metadata)]
     return tuple(
         place.box(metadata.array.shape)

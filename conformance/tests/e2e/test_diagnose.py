@@ -266,3 +266,52 @@ def test_a_limit_on_the_shard_that_a_library_writes_is_named_as_that(diagnose):
     _, found = diagnose(*chosen, *wrong("WritesOffsetsOf16Bits"))
     (cause,) = found["causes"]
     assert "when a shard takes" in cause["title"]
+
+
+def adapter(body):
+    """The arguments that run the reference with some methods replaced."""
+    head = """
+import random
+from shardcheck.peers.reference_adapter import Reference
+from shardcheck.protocol.serving import serve
+class Planted(Reference):"""
+    Path("adapter.py").write_text(f"{head}{body}serve(Planted())")
+    return ["-j", 1, "--", sys.executable, "adapter.py"]
+
+
+def test_a_cause_takes_neither_level_nor_kind_from_one_that_hides_it(diagnose, run):
+    planted = adapter("""
+    def create(self, location, metadata, values):
+        metadata["fill_value"] = metadata["fill_value"] or 1
+        super().create(location, metadata, values[::-1] if values.ndim > 2 else values)
+""")
+    chosen = ["-k", "create/rank-[23]-full", "--known-failures", "known.txt"]
+    _, found = diagnose(*chosen, "--update-known-failures", *planted, status=0)
+    assert [cause["level"] for cause in found["causes"]] == ["must", "should"]
+    lines = Path("known.txt").read_text().splitlines(keepends=True)
+    Path("known.txt").write_text("".join(line for line in lines if "rank>=3" not in line))
+    assert "1 failed" in run(*chosen, *planted, status=1)[0]
+
+
+def test_a_limit_on_the_length_of_an_axis_is_named_as_that(diagnose, cli):
+    planted = adapter("""
+    def read(self, array, selection):
+        return super().read(array, selection) + (max(array.shape) >= 37)
+""")
+    cli("make", "made", "--shape", "96x8", "--shard", "32x8", "--inner", "2x4")
+    (cause,) = diagnose("--corpus", "made", *planted)[1]["causes"]
+    assert cause["trigger"] == [["length>=37"]]
+
+
+def test_failures_that_come_by_chance_get_no_cause(diagnose):
+    planted = adapter("""
+    luck = random.Random(0)
+    def read(self, array, selection):
+        return super().read(array, selection) + (self.luck.random() < 0.7)
+""")
+    _, found = diagnose("-k", "index/*", *planted)
+    assert found["causes"] == [] and len(found["flaky"]) > 3
+
+
+def test_no_report_is_written_among_the_examples(cli):
+    assert "examples" in cli("diagnose", "--json", "diagnosis/causes/a/case.json", status=2)

@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -179,3 +181,17 @@ def test_no_output_replaces_the_proposal(cli):
     option = written(LENGTH_FIRST)
     for command in (["run", "reference"], ["validate", "out"], ["inspect", "out"]):
         assert "would change the input" in cli(*command, *option, "--json", "trial.py", status=2)
+
+
+def test_a_diagnosis_works_under_a_proposal(tmp_path):
+    """In a process of its own, which has not loaded the definitions of the corpus yet."""
+    command = [sys.executable, "-m", "shardcheck", "diagnose", "tensorstore", "--proposal", EXAMPLE]
+    ended = subprocess.run(
+        [*command, "-k", "predefined/pairs"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "refused in a case that could not be made plainer" in ended.stdout, ended.stderr
+
+
+def test_a_failure_that_a_proposal_forbids_to_rebuild_is_left_unexplained(cli, broken):
+    output = cli("diagnose", "-k", "index/at-start", *written(RULES), *broken("refuse"), status=1)
+    assert "No cause was found for 1 failure" in output

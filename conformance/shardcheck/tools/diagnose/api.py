@@ -19,9 +19,11 @@ from shardcheck.tools.diagnose.causes import Cause
 from shardcheck.tools.diagnose.experiments import Experiment, Experiments, OutOfTimeError
 from shardcheck.tools.diagnose.kinds import joined_by_kind
 from shardcheck.tools.diagnose.search import FlakyError, Search, harm_rank
+from shardref.core.versions import proposed
 
 _BATCH = 8
 """Failures whose first experiments are made at once. It is fixed, so -j changes no result."""
+_REPEATS_AMID_CHANCE = 20
 
 
 @dataclass
@@ -92,9 +94,12 @@ def diagnose(
 
 
 def level_of(cause: Cause) -> Level:
-    """`must` if any failure that it explains is one."""
+    """`must` if any failure that it explains is one, unless it only hides behind a worse one."""
+    symptoms = {cause.example.symptom, *(one.example.symptom for one in cause.triggers)}
     failing = (cause.example, *cause.failures.values())
-    is_must = any(one.expected.level == "must" and one.symptom != "lesser" for one in failing)
+    is_must = symptoms != {"lesser"} and any(
+        one.expected.level == "must" and one.symptom != "lesser" for one in failing
+    )
     return "must" if is_must else "should"
 
 
@@ -121,6 +126,8 @@ class _Work:
                 self.progress(f"{name}: {len(search.causes)} causes", done, len(failures))
                 if failing := self._explain(result):
                     rebuilt[result.case] = failing
+        if self.diagnosis.flaky:
+            self._drop_chance_causes(rebuilt)
         search.absorb_special_cases()
         # A cause that was found late may explain an earlier failure better.
         for case_id, failing in rebuilt.items():
@@ -132,6 +139,17 @@ class _Work:
             search.show_worst_harm(
                 cause, [one for case_id, one in cause.failures.items() if shared[case_id] == 1]
             )
+
+    def _drop_chance_causes(self, rebuilt: dict[str, Experiment]) -> None:
+        """Where some failures come and go, a few repeats of an example may have been luck."""
+        search = self.search
+        for cause in list(search.causes):
+            if not search.experiments.repeats(cause.example, _REPEATS_AMID_CHANCE):
+                search.forget(cause)
+                for case_id in cause.failures:
+                    if not any(case_id in other.failures for other in search.causes):
+                        rebuilt.pop(case_id, None)
+                        self.diagnosis.flaky.append(case_id)
 
     def _assign(self, case_id: str, failing: Experiment) -> None:
         found = self.search.explain(failing)
@@ -163,7 +181,8 @@ class _Work:
     def _rebuilt(self, result: Result) -> Experiment | None:
         """A failing case as an experiment, which can be changed."""
         case, experiments = self.corpus[result.case], self.search.experiments
-        built = case if definition_of(case) else None
+        # A proposal may forbid a case, or give it other bytes.
+        built = case if definition_of(case) and not proposed() else None
         for definition in definitions_like(case, self.corpus):
             if not (candidate := experiments.prepare(definition, built)):
                 continue

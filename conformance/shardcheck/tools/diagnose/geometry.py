@@ -16,6 +16,9 @@ from shardcheck.tools.diagnose.design import Codecs, Design, order_of
 Changes = Iterator[tuple[str, Recipe]]
 Move = Callable[[int], int]
 """Where a coordinate goes."""
+SHORT_AXIS = 16
+"""Two of everything, in nested shards, makes an axis this long."""
+_MOST_ELEMENTS_JOINED = 2**20
 
 
 @dataclass(frozen=True)
@@ -134,6 +137,9 @@ def smaller(recipe: Recipe) -> Changes:
         "each inner chunk has one element": lambda cut: replace(cut, chunk=1),
     }.items():
         yield from _each_axis(name, recipe, design, change)
+    shape = design.document["shape"]
+    if max(shape, default=0) > SHORT_AXIS and 0 < math.prod(shape) <= _MOST_ELEMENTS_JOINED:
+        yield from _each_axis("the array is one inner chunk", recipe, design, _uncut)
     if design.rank > 2:
         for axis in range(design.rank):
             kept = [other for other in range(design.rank) if other != axis]
@@ -202,9 +208,14 @@ def other_sizes(recipe: Recipe) -> Changes:
         first, *others = cut.counts
         return Cut(2 * cut.chunk, (-(-first // 2), *others), cut.shorts) if first > 2 else cut
 
+    def spread(cut: Cut) -> Cut:
+        counts = (*cut.counts[:-1], 2 * cut.counts[-1])
+        return Cut(-(-cut.chunk // 2), counts, cut.shorts) if cut.chunk > 2 else cut
+
     yield from _each_axis("each inner chunk is cut in two", recipe, design, halved(0))
     yield from _each_axis("the inner chunks are joined in pairs", recipe, design, joined)
     yield from _each_axis("each shard is cut in two", recipe, design, halved(len(design.levels)))
+    yield from _each_axis("chunks and shards are half as long", recipe, design, spread)
 
 
 def miniature(recipe: Recipe) -> Recipe:
@@ -235,6 +246,10 @@ def with_extra_axis(recipe: Recipe) -> Recipe:
         replace(one, selection=()) if isinstance(one, Read | Write) else one for one in recipe.steps
     )
     return _with_values_fitted(replace(recipe, document=document, steps=steps, holes=()))
+
+
+def _uncut(cut: Cut) -> Cut:
+    return Cut.of([cut.lengths[-1]] * len(cut.lengths))
 
 
 def _with_number(cut: Cut, field: str, level: int, number: int) -> Cut:

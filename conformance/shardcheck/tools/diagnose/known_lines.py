@@ -35,17 +35,32 @@ def known_lines(diagnosis: Diagnosis, corpus: Mapping[str, Case]) -> list[str]:
         title = one_line(title_of(cause))
         reasons = dict.fromkeys(cause.failures, title) | reasons
         triggers = list(_telling_triggers(cause, ran, candidates))
+        kinds, ops = _own_failures(cause, diagnosis.causes, ran)
         covered = [
             ran[name]
             for name in cause.failures
+            if ran[name].reason in kinds and ran[name].op in ops
             if any(map(candidates[name].traits.has_all, triggers))
         ]
         if covered:
-            lines.append(f"{_line(triggers, covered)}  # {title}")
+            lines.append(f"{_line(triggers, kinds, ops)}  # {title}")
             left = {name: one for name, one in left.items() if one not in covered}
     return lines + [
         f"{name} kind={one.reason}  # {reasons.get(name, NEW_REASON)}" for name, one in left.items()
     ]
+
+
+def _own_failures(
+    cause: Cause, causes: Sequence[Cause], ran: Mapping[str, Result]
+) -> tuple[Sequence[str], Sequence[str]]:
+    """How a cause fails, and at which requests. A case with two causes may show either."""
+    shared = {name for other in causes if other is not cause for name in other.failures}
+    examples = (cause.example, *(trigger.example for trigger in cause.triggers))
+    seen = {(one.failure.reason, one.op) for one in examples if one.failure}
+    own = [ran[name] for name in cause.failures if name not in shared]
+    seen |= {(one.reason, one.op) for one in own if one.reason and one.op}
+    kinds = [reason for reason in REASONS if any(reason == kind for kind, _ in seen)]
+    return kinds, sorted({op for _, op in seen})
 
 
 def _telling_triggers(
@@ -58,11 +73,9 @@ def _telling_triggers(
             yield terms
 
 
-def _line(triggers: Sequence[Terms], covered: Sequence[Result]) -> str:
+def _line(triggers: Sequence[Terms], kinds: Sequence[str], ops: Sequence[str]) -> str:
     def spelt(terms: Terms) -> str:
         names_a_rule = any(term.startswith("breaks:") for term in terms)
         return " ".join(sorted(terms - {"invalid-metadata"} if names_a_rule else terms)) or "any"
 
-    kinds = [reason for reason in REASONS if any(result.reason == reason for result in covered)]
-    ops = sorted({result.op for result in covered if result.op})
     return f"when {' or '.join(map(spelt, triggers))} kind={','.join(kinds)} op={','.join(ops)}"

@@ -133,7 +133,8 @@ def large_sizes(traits: Traits) -> list[str]:
         large.append("chunk-bytes")
     if {"chunk-elements", "chunks-per-shard"} & set(large):
         large.append("shard-bytes")
-    large += [name for name in ("shard-bytes", "length") if traits.sizes.get(name, 0) > 2**12]
+    large += ["shard-bytes"] * (traits.sizes.get("shard-bytes", 0) > 2**12)
+    large += ["length"] * (traits.sizes.get("length", 0) > geometry.SHORT_AXIS)
     return [name for name in _THRESHOLDS if name in large]
 
 

@@ -79,6 +79,11 @@ class Search:
         """Make the experiments that `explain` will start with. Several threads may call this."""
         self._behind(failing, [trigger for _, trigger in self._confirmed(failing)])
 
+    def forget(self, cause: Cause) -> None:
+        """Give up a cause that has turned out to be none."""
+        self.causes.remove(cause)
+        self._reduced_to = {one: to for one, to in self._reduced_to.items() if to is not cause}
+
     def absorb_special_cases(self) -> None:
         """Join each cause to one that was found later, and that explains its example."""
         for cause in sorted(self.causes, key=lambda cause: -len(cause.triggers[0].terms)):

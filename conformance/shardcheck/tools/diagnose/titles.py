@@ -23,6 +23,8 @@ def title_of(cause: Cause) -> str:
     if not cause.triggers[0].is_complete and cause.control and not conditions:
         conditions = [f"the case is like the example (it passes once {cause.control[0]})"]
     sentence = f"{_subject(cause)} {_symptom(cause.example)}"
+    if not conditions and cause.example.traits.sizes.get("length", 0) > 1:
+        return f"{sentence} in a case that could not be made plainer"
     if not conditions:
         return f"{sentence}, even in the plainest case"
     listed = ", ".join(conditions[:-1]) + " and " * (len(conditions) > 1) + conditions[-1]
