@@ -104,5 +104,8 @@ class Justifier:
                 len({*known.tags} ^ {*case.tags}),
             )
 
-        free = (name for name in CATALOGUE if self.served[name] < MOST_CASES_PER_CODEC)
-        return sorted(free, key=distance)
+        def is_free(name):
+            """Its last place is kept for the case that it was written for."""
+            return self.served[name] < MOST_CASES_PER_CODEC - (CAUGHT_BY[name][0] != case.id)
+
+        return sorted(filter(is_free, CATALOGUE), key=distance)

@@ -3,6 +3,8 @@
 Adapters pass these to their libraries, and standalone scripts print them.
 """
 
+import base64
+
 from shardcheck.peers.creation import (
     CHECKED_INDEX,
     Json,
@@ -28,15 +30,25 @@ def for_zarr_python(metadata: Json) -> Json:
         shards = {"shape": shape, "index_location": sharding.get("index_location", "end")}
         chunking = {"chunks": tuple(sharding["chunk_shape"]), "shards": shards}
         before, serializer, after = split_codecs(sharding["codecs"])
-    members = ("shape", "fill_value", "chunk_key_encoding", "dimension_names", "attributes")
+    members = ("shape", "chunk_key_encoding", "dimension_names", "attributes")
     return {
         **{name: metadata[name] for name in members if name in metadata},
         "dtype": metadata["data_type"],
+        "fill_value": _fill_for_zarr_python(metadata),
         **chunking,
         "filters": before,
         "serializer": serializer,
         "compressors": after,
     }
+
+
+def _fill_for_zarr_python(metadata: Json) -> object:
+    """It takes JSON's forms of a number. But for a type of bytes, it would take text literally."""
+    data_type, fill = metadata["data_type"], metadata["fill_value"]
+    name = data_type["name"] if isinstance(data_type, dict) else data_type
+    if name.endswith("bytes"):
+        return base64.b64decode(fill) if isinstance(fill, str) else bytes(fill)
+    return fill
 
 
 def for_z5py(metadata: Json) -> Json:

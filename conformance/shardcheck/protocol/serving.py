@@ -111,8 +111,12 @@ class Server:
 
     def _read(self, request: dict[str, Any]) -> None:
         array = self._array(request)
-        values = np.asarray(self._call(self._library.read, array, from_wire(request)))
-        if values.dtype.kind in "OUT":  # NumPy can hold either type of string in any of these.
+        given = self._call(self._library.read, array, from_wire(request))
+        # As an array of its own length, a lone string would lose any NULs at its end.
+        values = np.asarray(given, object if isinstance(given, str | bytes) else None)
+        if isinstance(given, np.bytes_):
+            values = values.astype(self._library.dtype(array))
+        elif values.dtype.kind in "OUT":  # NumPy can hold either type of string in any of these.
             is_fixed = self._has("fixed_length_utf32") and self._library.dtype(array).kind == "U"
             values = values.astype(self._library.dtype(array) if is_fixed else object)
         Path(request["data"]).write_bytes(to_bytes(values))

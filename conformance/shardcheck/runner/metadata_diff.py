@@ -20,7 +20,7 @@ _DEFAULTS: dict[str, Json] = {
 def differences(asked: Json, stored: Json) -> list[str]:
     """Each member that means something else, with both of its values."""
     one, other = parse_metadata(asked), parse_metadata(stored)
-    has_byte_order = one.array.dtype.itemsize > 1
+    has_byte_order = one.array.data_type.has_byte_order
     left, right = (_with_defaults(document, has_byte_order) for document in (asked, stored))
     # These two have many spellings, so the reference says whether they are equal.
     if one.array.fill_value == other.array.fill_value:

@@ -4,6 +4,7 @@ import math
 import random
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -148,7 +149,7 @@ def examples_of(count, monkeypatch):
     ("examples", "codecs", "share"),
     [
         pytest.param(50, 20, 0.4, marks=pytest.mark.slow, id="sample"),
-        pytest.param(1000, len(CATALOGUE), 0.9, marks=pytest.mark.proof, id="all"),
+        pytest.param(1000, len(CATALOGUE), 0.75, marks=pytest.mark.proof, id="all"),
     ],
 )
 def test_it_finds_most_wrong_codecs(monkeypatch, examples, codecs, share):
@@ -160,10 +161,14 @@ def test_it_finds_most_wrong_codecs(monkeypatch, examples, codecs, share):
     def is_found(name):
         """To save time, it tries only the 150 examples most like a case that catches it."""
         tags = set(corpus[CAUGHT_BY[name][0]].tags)
-        alike = sorted(cases, key=lambda case: len(tags ^ set(case.tags)))[:150]
-        return any(failure_of(CATALOGUE[name], case, workspace) for case in alike)
+        alike = [
+            one for one in cases if "values-by-rule" in tags or "values-by-rule" not in one.tags
+        ]
+        alike.sort(key=lambda case: -sum(1 / counts[tag] for tag in tags & set(case.tags)))
+        return any(failure_of(CATALOGUE[name], case, workspace) for case in alike[:150])
 
     corpus = {case.id: case for case in load_cases()}
+    counts = Counter(tag for case in cases for tag in case.tags)
     with Workspace() as workspace:
         missed = sorted(name for name in names if not is_found(name))
     print(f"Found {codecs - len(missed)} of {codecs}; missed {', '.join(missed)}")

@@ -6,6 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from running_in_process import not_passed
+from shardcheck.peers.zarr_adapter import ZarrPython
+from shardcheck.recipes.build import Definition, build
+from shardcheck.recipes.metadata import array, codec, sharding
+from shardcheck.recipes.recipe import Create, Read, Recipe
 from wrong_adapter import wrong
 
 READER = """
@@ -15,7 +20,7 @@ from shardcheck.protocol.data import to_bytes
 
 array, data = sys.argv[1:]
 with open(data, "wb") as file:
-    file.write(to_bytes(shardref.open_array(array).read()))
+    file.write(to_bytes(shardref.open_array(array, version="1.0").read()))
 """
 CHOSEN = ["-k", "index/at-end", "-k", "metadata/unknown-member", "-k", "selection/ranges-plain"]
 
@@ -105,3 +110,12 @@ def test_created_metadata_that_differs_is_named_with_both_values(run):
     failures = [result for result in results.values() if result["outcome"] == "fail"]
     assert failures and {result["level"] for result in failures} == {"should"}
     assert all(word in failures[0]["detail"] for word in ("index_location", '"start"', '"end"'))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_nobody_is_blamed_for_the_fill_the_byte_order_or_the_length_of_byte_strings():
+    data_type = codec("null_terminated_bytes", length_bytes=4)
+    document = array((2,), (2,), sharding((1,)), data_type=data_type, fill="YWJjZA==")
+    recipe = Recipe(document, (Create(), Read((0,))))
+    case = build(Definition("made/a", "", ("ruling.create",), recipe))
+    assert not_passed(ZarrPython(), [case], {case.id: case}) == {}

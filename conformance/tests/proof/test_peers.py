@@ -192,7 +192,7 @@ def test_peers_decode_clipped_chunks_that_are_cut_out_of_their_shards(corpus, tm
 
 def run_script(case, name, folder):
     script = standalone_script(case, name, "1.0")
-    assert "shardcheck" not in script
+    assert not re.search(r"(import|from) shard", script)
     (folder / "bug.py").write_text(script)
     python = command_of(name)[0]
     return subprocess.run([python, "bug.py"], cwd=folder, capture_output=True, text=True)

@@ -236,3 +236,12 @@ class GrowingWritesZeros(Creator):
             region = (slice(old[0], shape[0], 1), *(slice(0, n, 1) for n in shape[1:]))
             self.write(array, region, np.zeros((shape[0] - old[0], *shape[1:]), self.type))
         return array
+
+
+class CreatesChunkNumbersOf8Bits(Creator):
+    """Numbers the chunks of a new shard in a byte."""
+
+    kind = "create"
+
+    def number(self, cell, counts):
+        return super().number(cell, counts) % 2**8

@@ -337,3 +337,16 @@ class SwallowsErrors(Plain):
     def write(self, array, selection, values):
         with contextlib.suppress(Exception):
             super().write(array, selection, values)
+
+
+class MendsRectilinearEdges(Plain):
+    """Drops edge lengths of 0, and repeats the last one until the array is covered."""
+
+    kind = "invalid configuration accepted"
+
+    def repair(self, document):
+        cuts = document["chunk_grid"]["configuration"].get("chunk_shapes", ())
+        for cut, length in zip(cuts, document["shape"], strict=False):
+            if isinstance(cut, list) and (edges := list(filter(None, self.edges(cut)))):
+                cut[:] = edges + edges[-1:] * -((sum(edges) - length) // edges[-1])
+        return document

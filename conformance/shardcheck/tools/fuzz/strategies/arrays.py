@@ -77,7 +77,7 @@ def documents(
         shard = _grown(draw, shape, most=3)
         if size != "small" and depth == 0:
             shard = [shape[0] * (300 if size == "many chunks" else 2), *shape[1:]]
-        before = _transposes(draw, capabilities, rank, 3 if clipped else 4)
+        before = _transposes(draw, capabilities, rank, 2 if clipped else 4)
         codec = doc.sharding(
             shape,
             *codecs,

@@ -43,7 +43,9 @@ def damaged(draw: st.DrawFn, like: Recipe, capabilities: Capabilities) -> Defini
     recipe = Recipe(document, layout=replace(like.layout, share_bytes=False, inner=None))
     found = list(levels(document))
     depths = draw(st.permutations(range(len(found))))
-    way = one_of(draw, ["whole"] * 8 + ["part", "beside"] + ["update"] * capabilities.has("write"))
+    way = one_of(
+        draw, ["whole"] * 8 + ["part", "beside"] + ["update"] * 3 * capabilities.has("write")
+    )
     name = one_of(draw, one_of(draw, _READ_WHOLE))
     ruling = "ruling.damage"
     expectation: Expectation = "refusal"

@@ -66,11 +66,11 @@ def stores(draw: st.DrawFn, document: Json) -> Recipe:
 @st.composite
 def definitions(draw: st.DrawFn, capabilities: Capabilities = EVERYTHING) -> Definition:
     """Any kind of request, clipped shapes, invalid metadata, damage, and cases for tuned code."""
-    kinds = ["read"] * 3 + ["clipped"] * 2 + ["damaged"] * 4 + ["miswritten"] * 2
+    kinds = ["read"] * 3 + ["clipped"] * 3 + ["damaged"] * 4 + ["miswritten"] * 2
     kinds = kinds * capabilities.has("read") or ["read"] * (not capabilities.has("create"))
     kinds += (["write"] * 2 + ["update"] * 7) * capabilities.has("write")
     kinds += [kind for kind in ("create", "resize") if capabilities.has(kind)] * 2
-    kinds += ["tuned"] * 9 * capabilities.has("read")
+    kinds += ["tuned"] * 10 * capabilities.has("read")
     kind = one_of(draw, kinds)
     if kind == "tuned":
         return draw(tuned(capabilities))

@@ -14,6 +14,7 @@ from shardcheck.audit.frames import FRAME_CLAUSES
 from shardcheck.cases.case import Expectation
 from shardcheck.cases.manners import MANNERS
 from shardcheck.protocol.identity import Capabilities
+from shardcheck.protocol.selections import Points
 from shardcheck.recipes import metadata as doc
 from shardcheck.recipes.arrangements import ARRANGEMENTS
 from shardcheck.recipes.build import Definition, build
@@ -45,6 +46,13 @@ def tuned(draw: st.DrawFn, capabilities: Capabilities) -> Definition:
 def _example(what: str, clauses: str, recipe: Recipe, expect: Expectation = "values") -> Definition:
     purpose = f"A random search came upon {what}."
     return Definition(EXAMPLE_ID, purpose, tuple(clauses.split()), recipe, expect)
+
+
+def _up_to_a_limit(what: str, clauses: str, recipe: Recipe, is_beyond: bool) -> Definition:
+    """A library may refuse a size that real data does not reach."""
+    if is_beyond:
+        return _example(what, f"{clauses} ruling.limits", recipe, "either")
+    return _example(what, clauses, recipe)
 
 
 def _vector(draw: st.DrawFn, chunk: int, count: int, *codecs: Json, shards: int = 1) -> Json:
@@ -97,11 +105,34 @@ def _far(draw: st.DrawFn) -> Definition:
         recipe = Recipe(_vector(draw, 2, 2), (Read(_span(0, 2)),), edit=spread(offset, 100))
         tags = ("gaps", "huge-file") if offset > 2**30 else ("gaps",)
         return _example("a large offset", "sharding.unused-space", replace(recipe, tags=tags))
-    shards = _past(draw, 16, 24)
+    shards = _past(draw, 16, 24, 31, 32)
     document = _vector(draw, 128, 2, shards=shards + 1)
     step = _read_or_write(draw, ())
     recipe = Recipe(document, (step,), window=_span(256 * shards - 2, 256 * shards + 2))
-    return _example("large coordinates", "core.shape grid.regular", recipe)
+    return _up_to_a_limit("large coordinates", "core.shape grid.regular", recipe, shards > 2**30)
+
+
+def _deep(draw: st.DrawFn) -> Definition:
+    step, shard = _read_or_write(draw, ()), doc.sharding((1,))
+    if chance(draw, 2):
+        shape = (2, *[1] * (_past(draw, 3, 4) - 2), 3, 4)
+        document = doc.array(shape, (*shape[:-1], 2), doc.sharding((*[1] * (len(shape) - 1), 2)))
+        return _up_to_a_limit("many axes", "core.shape", Recipe(document, (step,)), len(shape) > 9)
+    depth = one_of(draw, (5, 9))
+    for level in range(1, depth):
+        shard = doc.sharding((min(2**level, 4),), shard)
+    recipe = Recipe(doc.array((8,), (8,), shard), (step,))
+    return _up_to_a_limit("deep nesting", "sharding.nesting", recipe, depth > 5)
+
+
+def _odd_selection(draw: st.DrawFn) -> Definition:
+    document, start = _vector(draw, 64, 4, shards=4), draw(st.integers(0, 1023))
+    is_empty = chance(draw, 2)
+    listed = [(start + 331 * place) % 1024 for place in range(_past(draw, 8))]
+    selection = _span(start, start) if is_empty else (listed,)
+    recipe = Recipe(document, (Write(selection) if chance(draw, 2) else Read(selection),))
+    what = "an empty selection" if is_empty else "a long list"
+    return _example(what, "core.partial-decoding", recipe, "either" if is_empty else "values")
 
 
 def _checksum(draw: st.DrawFn) -> Definition:
@@ -110,7 +141,11 @@ def _checksum(draw: st.DrawFn) -> Definition:
     document["codecs"] += [CRC] * chance(draw, 3)
     places = {"chunk": Checksum(1), "index": Checksum(1, is_of_index=True), "shard": Checksum(0)}
     at = one_of(draw, ("chunk", "chunk", "index", "shard"))
-    recipe = Recipe(document, _each_shard(draw, len(SPOILS), 8), fault=spoilt(at, places[at]))
+    steps = _each_shard(draw, len(SPOILS), 8, http=chance(draw, 4))
+    if chance(draw, 4):
+        points = (Points(tuple((8 * n + place,) for place in range(8))) for n in range(len(SPOILS)))
+        steps = tuple(map(Read, points))
+    recipe = Recipe(document, steps, fault=spoilt(at, places[at]))
     return _example("changed data under a checksum", "ruling.verify-checksums", recipe, "either")
 
 
@@ -178,7 +213,7 @@ def _served(draw: st.DrawFn) -> Definition:
 
 _KINDS: list[Callable[[st.DrawFn], Definition]] = [
     *(_arranged, _marker, _many, _nearly_fill, _nearly_fill),
-    *[_checksum, _audited, _large_chunk, _far] * 2,
+    *[_checksum, _audited, _large_chunk, _far, _deep, _odd_selection] * 2,
     *[_framed] * 5,
     *[_served] * 3,
 ]
