@@ -140,6 +140,18 @@ class CompressedIndexAccepted(Plain):
             need(error.clause == "sharding.index-fixed-size", error)
 
 
+class PassesOverIndexCompressor(Plain):
+    """Looks for a byte order and a checksum among the index codecs, and at nothing between."""
+
+    kind = "invalid configuration accepted"
+
+    def repair(self, document):
+        for level in levels(document):
+            codecs = level.configuration["index_codecs"]
+            codecs[1:-1] = [one for one in codecs[1:-1] if name_of(one) not in ("gzip", "zstd")]
+        return document
+
+
 class ChecksAtFirstShard(Plain):
     """Checks nothing until it meets a stored shard."""
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
+from hypothesis import assume
 from hypothesis import strategies as st
 
 from shardcheck.audit.levels import is_clipped, levels
@@ -107,6 +108,17 @@ def documents(
     while clipped and rank and not is_clipped(document):
         [*levels(document)][-1].configuration["chunk_shape"][-1] += 1
     return draw(with_extensions(document, capabilities))
+
+
+@st.composite
+def near_misses(draw: st.DrawFn) -> Json:
+    """A zarr.json whose inner chunks divide the shard before a transpose, and not after it."""
+    inner = draw(st.lists(st.integers(1, 5), min_size=2, max_size=3, unique=True))
+    shard = _grown(draw, inner, most=3)
+    rotation = doc.transpose(*range(1, len(shard)), 0)
+    document = doc.array(shard, shard, rotation, doc.sharding(inner))
+    assume(is_clipped(document))
+    return document
 
 
 @st.composite

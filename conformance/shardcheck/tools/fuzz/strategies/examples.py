@@ -21,6 +21,7 @@ from shardcheck.tools.fuzz.strategies.arrays import (
     chance,
     documents,
     layouts,
+    near_misses,
     one_of,
 )
 from shardcheck.tools.fuzz.strategies.damage import damaged
@@ -75,7 +76,8 @@ def definitions(draw: st.DrawFn, capabilities: Capabilities = EVERYTHING) -> Def
     if kind == "tuned":
         return draw(tuned(capabilities))
     clipped = True if kind == "clipped" else False if kind in ("damaged", "miswritten") else None
-    document = draw(documents(capabilities, clipped))
+    is_near_miss = clipped and capabilities.has("codec:transpose") and chance(draw, 3)
+    document = draw(near_misses() if is_near_miss else documents(capabilities, clipped))
     recipe, shape = draw(stores(document)), tuple(document["shape"])
     clauses = ["sharding.entry"]
     if kind == "damaged":
