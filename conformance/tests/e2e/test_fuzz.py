@@ -146,13 +146,13 @@ def examples_of(count, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("examples", "codecs", "share"),
+    ("examples", "codecs", "tries_large", "share"),
     [
-        pytest.param(50, 20, 0.4, marks=pytest.mark.slow, id="sample"),
-        pytest.param(1000, len(CATALOGUE), 0.75, marks=pytest.mark.proof, id="all"),
+        pytest.param(150, 20, False, 0.4, marks=pytest.mark.slow, id="sample"),
+        pytest.param(1000, len(CATALOGUE), True, 0.75, marks=pytest.mark.proof, id="all"),
     ],
 )
-def test_it_finds_most_wrong_codecs(monkeypatch, examples, codecs, share):
+def test_it_finds_most_wrong_codecs(monkeypatch, examples, codecs, tries_large, share):
     cases, names = (
         examples_of(examples, monkeypatch),
         random.Random(0).sample(list(CATALOGUE), codecs),
@@ -161,9 +161,8 @@ def test_it_finds_most_wrong_codecs(monkeypatch, examples, codecs, share):
     def is_found(name):
         """To save time, it tries only the 150 examples most like a case that catches it."""
         tags = set(corpus[CAUGHT_BY[name][0]].tags)
-        alike = [
-            one for one in cases if "values-by-rule" in tags or "values-by-rule" not in one.tags
-        ]
+        needs_large = tries_large and "values-by-rule" in tags
+        alike = [one for one in cases if needs_large or "values-by-rule" not in one.tags]
         alike.sort(key=lambda case: -sum(1 / counts[tag] for tag in tags & set(case.tags)))
         return any(failure_of(CATALOGUE[name], case, workspace) for case in alike[:150])
 

@@ -112,8 +112,8 @@ class Batch:
                 ]
             )
             assume(document not in seen or check.is_shrinking)
-            seen.add(document)
             check.try_example(definition)
+            seen.add(document)  # Only now, so that an error of our own repeats and is shown.
 
         @seed(self.seed)
         def shared_array() -> SharedArray:
