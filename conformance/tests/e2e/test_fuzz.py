@@ -29,6 +29,7 @@ from wrong_codecs import CATALOGUE, Plain
 from wrong_codecs.creators import Creator
 
 QUICK = settings(max_examples=20, derandomize=True, deadline=None, database=None)
+LARGE = "values-by-rule"
 BASELINE = Capabilities("1.0", (), OPTIONAL)
 
 
@@ -153,21 +154,19 @@ def examples_of(count, monkeypatch):
     ],
 )
 def test_it_finds_most_wrong_codecs(monkeypatch, examples, codecs, tries_large, share):
-    cases, names = (
-        examples_of(examples, monkeypatch),
-        random.Random(0).sample(list(CATALOGUE), codecs),
-    )
+    cases, corpus = examples_of(examples, monkeypatch), {case.id: case for case in load_cases()}
+    counts = Counter(tag for case in cases for tag in case.tags)
+    tags_of = {name: set(corpus[CAUGHT_BY[name][0]].tags) for name in CATALOGUE}
+    names = [name for name, tags in tags_of.items() if tries_large or LARGE not in tags]
+    names = random.Random(0).sample(names, codecs)
 
     def is_found(name):
         """To save time, it tries only the 150 examples most like a case that catches it."""
-        tags = set(corpus[CAUGHT_BY[name][0]].tags)
-        needs_large = tries_large and "values-by-rule" in tags
-        alike = [one for one in cases if needs_large or "values-by-rule" not in one.tags]
+        tags = tags_of[name]
+        alike = [one for one in cases if LARGE in tags or LARGE not in one.tags]
         alike.sort(key=lambda case: -sum(1 / counts[tag] for tag in tags & set(case.tags)))
         return any(failure_of(CATALOGUE[name], case, workspace) for case in alike[:150])
 
-    corpus = {case.id: case for case in load_cases()}
-    counts = Counter(tag for case in cases for tag in case.tags)
     with Workspace() as workspace:
         missed = sorted(name for name in names if not is_found(name))
     print(f"Found {codecs - len(missed)} of {codecs}; missed {', '.join(missed)}")
