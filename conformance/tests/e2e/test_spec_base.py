@@ -116,6 +116,12 @@ def test_a_change_is_classified_and_shown_in_its_words(review, old, new, line, k
     assert kind == "removed" or " ".join(new.split()[-3:]) in shown["New"]
 
 
+def test_a_requirement_in_a_directive_of_sphinx_is_shown_as_such(review):
+    edit("The steps are", ".. versionadded:: 2\n\n   Tables MUST fold.\n\nThe steps are")
+    output = review()
+    assert "added: a normative directive is new" in output and "Tables MUST fold." in output
+
+
 def test_a_sentence_that_becomes_an_example_leaves_its_neighbours_alone(review):
     edit("Pieces MUST NOT overlap", "Pieces lie apart")
     commit()

@@ -8,7 +8,7 @@ from typing import Literal
 
 from shardcheck.tools.spec.key_words import CAPITALS, key_words
 
-Form = Literal["paragraph", "table row", "heading", "diagram", "picture", "example"]
+Form = Literal["paragraph", "table row", "heading", "diagram", "directive", "picture", "example"]
 
 _EXAMPLE_SENTENCE = re.compile(r"\bFor (?:an )?example\b.*?(?:\.(?= [A-Z])|$)")
 _SENTENCE_END = re.compile(r"(?<=[.?!])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.\.) (?=[A-Z])")

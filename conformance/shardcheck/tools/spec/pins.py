@@ -107,4 +107,4 @@ def as_far_as_pinned(old: Pages, new: Pages, version: str) -> tuple[Pages, Pages
 def _was_read(block: Block) -> bool:
     if block.is_aside and block.is_normative and not CAPITALS.search(block.text):
         return False
-    return block.form not in ("diagram", "picture", "heading")
+    return block.form not in ("diagram", "directive", "picture", "heading")

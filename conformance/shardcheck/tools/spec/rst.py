@@ -113,7 +113,7 @@ def _blocks_of(node: nodes.Node, sources: Sources) -> Iterator[Block]:
             path, text = node["source"], _plain(body)
             if file := _FILE_OPTION.search(body.astext()):  # Such as a table in a CSV file.
                 text += f" ({sources.stand_in(file[1].strip(), path)})"
-            block = Block.of(path, node.get("line", 1), "diagram", text)
+            block = Block.of(path, node.get("line", 1), "directive", text)
             yield replace(block, is_aside=bool(_SPHINX_NOTE.match(block.text)))
     elif isinstance(node, nodes.literal_block | nodes.math_block | nodes.doctest_block):
         yield _block(node, code_form(node.astext()), node.astext())
