@@ -1,6 +1,7 @@
 """Wrong codecs that accept invalid metadata, or refuse valid metadata."""
 
 import contextlib
+import itertools
 import json
 import re
 
@@ -149,6 +150,20 @@ class PassesOverIndexCompressor(Plain):
         for level in levels(document):
             codecs = level.configuration["index_codecs"]
             codecs[1:-1] = [one for one in codecs[1:-1] if name_of(one) not in ("gzip", "zstd")]
+        return document
+
+
+class StopsAtIndexCompressor(Plain):
+    """Gathers index codecs until one has no fixed size, and goes on with those that it has."""
+
+    kind = "invalid configuration accepted"
+
+    def repair(self, document):
+        for level in levels(document):
+            codecs = level.configuration["index_codecs"]
+            codecs[:] = itertools.takewhile(
+                lambda one: name_of(one) not in ("gzip", "zstd"), codecs
+            )
         return document
 
 
