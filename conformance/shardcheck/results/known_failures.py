@@ -61,7 +61,7 @@ class Entry:
 
         def holds(term: str) -> bool:
             if self.triggers:
-                return case.traits.has(term)
+                return term in case.case.tags or case.traits.has(term)
             if "/" in term:
                 return fnmatchcase(case.case.id, term)
             return any(fnmatchcase(name, term) for name in (*case.case.tags, case.case.family))

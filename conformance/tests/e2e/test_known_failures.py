@@ -26,6 +26,8 @@ TWO = ["-k", "index/at-*", "--known-failures", "known.txt"]
         ("when index-start kind=refused op=read  # why", 0, "known, 1 case: why"),
         ("when nested or index-start rank >= 2", 0, "1 known"),
         ("when index-start !nested !rank>=3", 0, "1 known"),
+        ("when index-start codec:crc32c read", 0, "1 known"),
+        ("when index-start !codec:crc32c", 1, "1 failed"),
         ("when index-start !rank>=2", 1, "1 failed"),
         ("when index-start rank>=3", 1, "1 failed"),
         ("when index-start kind=wrong-data", 1, "1 failed"),
