@@ -16,6 +16,7 @@ import click
 
 import shardcheck
 from shardcheck.cli import main as cli
+from shardcheck.peers import PEERS
 from shardcheck.reports.markdown import table
 from shardcheck.results.report import ImplementationReport, Report, Result, read_report
 from shardcheck.tools.inspect.describe import describe
@@ -96,6 +97,8 @@ def behaviour(report: Report, *cases: str) -> str:
 def main(report: Report | None) -> None:
     parts: dict[str, Callable[..., str]] = {"options": options, "tour": tour}
     if report:
+        # The order of the tables must not depend on that of the files that were merged.
+        report.implementations.sort(key=lambda one: list(PEERS).index(one.name))
         parts |= {
             "totals": lambda: totals(report),
             "behaviour": lambda *cases: behaviour(report, *cases),
