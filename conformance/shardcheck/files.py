@@ -1,5 +1,6 @@
 """Reading files as people save them, and writing them whole or not at all."""
 
+import codecs
 import json
 import os
 import secrets
@@ -20,6 +21,8 @@ def decode_text(data: bytes) -> str:
     """Text in the encoding that its byte order mark names, or else in UTF-8 or Windows-1252."""
     from bs4 import UnicodeDammit  # Slow to load, and most commands read no such file.
 
+    if data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return ""  # The library takes empty text for a failure to decode.
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 

@@ -49,6 +49,13 @@ def test_files_as_people_save_them(tmp_path, encoding, ending):
     assert (entry.line, entry.terms, entry.reason) == (4, ("nested", "write"), "déjà vu #2")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_empty_file_has_no_entries_and_raises_no_warning(tmp_path, caplog, encoding):
+    (tmp_path / "k").write_bytes("".encode(encoding))
+    assert not read_known_failures(tmp_path / "k").entries
+    assert not caplog.records
+
+
 @pytest.mark.parametrize(
     ("line", "words"),
     [
