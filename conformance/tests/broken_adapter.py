@@ -110,7 +110,10 @@ def spoil(mode, data, array):
         case "shift":
             data.write_bytes(data.read_bytes()[2:] + data.read_bytes()[:2])
         case "alter":
-            (array / "c" / "0" / "0").write_bytes(b"oops")
+            # The fuzzer draws arrays of any rank and key encoding, so no key is sure to exist.
+            files = (path for path in array.rglob("*") if path.is_file())
+            for shard in sorted(path for path in files if path.name != "zarr.json")[:1]:
+                shard.write_bytes(b"oops")
         case "flood":
             sys.stderr.write("noise\n" * 2**22)
         case "leave-child":
